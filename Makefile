@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: setup demo test test-peers lint
+
+setup: .venv/ready
+
+.venv/ready: pyproject.toml requirements.txt tests/requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
+	touch $@
+
+demo: setup
+	$(BIN)/ansible-playbook spindle.virt.demo
+
+test: setup
+	$(BIN)/pytest -n auto --dist worksteal
+
+test-peers: setup
+	$(BIN)/pytest tests/peers
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/ansible-lint

@@ -1,0 +1,14 @@
+---
+requires_ansible: ">=2.19.0"
+action_groups:
+  all:
+    - disk_order
+    - host_lun
+    - lun_info
+    - ovf_deploy
+    - shared_storage_info
+    - vm
+    - vm_anti_affinity
+    - vm_disk
+    - vm_disk_info
+    - vm_rdm
