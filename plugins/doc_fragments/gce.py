@@ -1,0 +1,8 @@
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+"""
+
+    CREATION = r"""
+options: {}
+"""

@@ -1,0 +1,6 @@
+from typing import Any
+
+PACKAGES = "requests"
+CONNECTION: dict[str, dict[str, Any]] = {}
+ENVIRONMENT: dict[str, tuple[str, ...]] = {}
+CREATION: dict[str, dict[str, Any]] = {}

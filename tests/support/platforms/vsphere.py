@@ -1,0 +1,10 @@
+from . import Platform
+
+PLATFORM = Platform(
+    vm={"template": "linux", "cluster": "cluster1", "datastore": "vmfs2", "spread": True},
+    resize={"cpus": 4, "cores_per_socket": 4},
+    sharing={"multi_writer": {}, "reservations": {}},
+    slots=True,
+    dies_by_habit=True,
+    wrong_login={"password": "canary-wrong-password"},
+)
