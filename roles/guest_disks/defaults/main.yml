@@ -1,0 +1,3 @@
+---
+guest_disks_names: []
+guest_disks_timeout: 30
