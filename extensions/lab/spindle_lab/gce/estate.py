@@ -1,6 +1,7 @@
 """The `gce` section of an estate. Its disks and instances pass the same checks as those made over the wire."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..estate import EstateError, validated
@@ -159,7 +160,7 @@ def _add_extra_vms(cloud: Cloud, count: int) -> None:
     """Each is made in a project of its own and moved over, because the checks grow with the number of instances."""
     (plain,) = validated("gce", {"vms": [{"name": "extra"}]}, SPEC)["vms"]
     for index in range(1, count + 1):
-        alone = Cloud(**vars(cloud) | {"instances": {}, "disks": {}})
+        alone = replace(cloud, instances={}, disks={})
         add_vm(alone, plain | {"name": f"extra-{index:05}"})
         cloud.instances |= alone.instances
         cloud.disks |= alone.disks

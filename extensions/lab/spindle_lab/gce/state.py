@@ -181,8 +181,10 @@ class Cloud:
         scope, is_family, family = path.partition("/images/family/")
         if not is_family:
             return find(self.images, path)
-        live = {path: i for i in self.images.values() if (i.scope, i.family) == (scope, family) and not i.deprecated}
-        return find(live, path)
+        live = [i for i in self.images.values() if (i.scope, i.family) == (scope, family) and not i.deprecated]
+        if not live:
+            raise not_found(path)
+        return live[-1]
 
     def holders(self, disk: Disk) -> list[tuple[Instance, Attachment]]:
         return [(vm, held) for vm in self.instances.values() for held in vm.attachments if held.disk is disk]
