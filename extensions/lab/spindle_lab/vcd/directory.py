@@ -1,6 +1,6 @@
 """Reads that lead to everything else: the session, the organization, its VDCs and tasks."""
 
-import time
+import math
 
 from .documents import entity_document, links, reference, task_document
 from .faults import bad_request
@@ -78,7 +78,10 @@ def task(context: Context, task: Task) -> Element:
 
 @route("POST {}/action/cancel", Task)
 def cancel(context: Context, task: Task) -> None:
-    if task.status != "running" or not isinstance(task.owner, Template):
+    """Only a task that waits for somebody can be cancelled: an upload, or a shutdown."""
+    if task.status != "running" or task.due < math.inf:
         raise bad_request("The task cannot be cancelled.")
     context.cloud.running.remove(task)
-    task.status, task.due, task.owner.failed = "aborted", time.monotonic(), True
+    task.status = "aborted"
+    if isinstance(task.owner, Template):
+        task.owner.failed = True

@@ -79,6 +79,7 @@ SPEC = {
         template={},
         power={"default": "off", "choices": ["on", "off", "halted", "suspended"]},
         snapshot=_OFF,
+        ignores_shutdown=_OFF,
         disks=_entries([], slot=_REQUIRED, size_mb=_SIZE),
     ),
     "disks": _entries(
@@ -106,7 +107,7 @@ def populate(cloud: Cloud, settings: Mapping[str, Any], extra_vms: int) -> None:
         _add_vdc(cloud, entry)
     for entry in settings["templates"]:
         _add_template(cloud, entry)
-    plain = {"vapp": None, "vdc": None, "template": None, "power": "off", "snapshot": False, "disks": []}
+    plain = checked({"vms": [{"name": "extra"}]})["vms"][0] if extra_vms else {}
     for entry in settings["vms"] + [plain | {"name": f"extra-{serial:05}"} for serial in range(extra_vms)]:
         _add_vm(cloud, entry)
     for entry in settings["disks"]:
@@ -166,7 +167,7 @@ def _add_vm(cloud: Cloud, entry: Mapping[str, Any]) -> None:
     if not known:
         cloud.add(vapp).hidden = not entry["vapp"]
     vm = cloud.add(vapps.copy_of(cloud, _find(cloud, TemplateVm, entry["template"]), vapp, name))
-    vm.power, vm.snapshot = entry["power"], entry["snapshot"]
+    vm.power, vm.snapshot, vm.ignores_shutdown = entry["power"], entry["snapshot"], entry["ignores_shutdown"]
     vm.drives = _laid_out(name, vm.drives + [_drive(**disk, content=cloud.new_id()) for disk in entry["disks"]])
 
 

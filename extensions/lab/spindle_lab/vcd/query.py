@@ -1,6 +1,7 @@
 """The query service: filters, paging and records (queryRecordView.xsd; pyvcloud, client.py)."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from urllib.parse import quote, urlencode
 
@@ -20,7 +21,10 @@ def _vms(cloud: Cloud) -> Iterator[Row]:
         yield source, _placed(cloud, source.template) | {"isVAppTemplate": True, "status": "POWERED_OFF"}
     for vm in cloud.all(Vm):
         status = _STATUS[vm.power] if vm.ready else "UNRESOLVED"
-        yield vm, _placed(cloud, vm.vapp) | {"isVAppTemplate": False, "status": status, "isAutoNature": vm.vapp.hidden}
+        guest_up = vm.power == "on" and time.monotonic() >= vm.guest_up_at
+        tools = "toolsNotInstalled" if not vm.tools else "toolsOk" if guest_up else "toolsNotRunning"
+        own = {"isVAppTemplate": False, "status": status, "isAutoNature": vm.vapp.hidden, "vmToolsStatus": tools}
+        yield vm, _placed(cloud, vm.vapp) | own
 
 
 def _placed(cloud: Cloud, container: Vapp | Template) -> dict[str, object]:
@@ -105,6 +109,8 @@ def _filtered(rows: list[dict[str, object]], expression: str) -> list[dict[str, 
             raise bad_request(f"Bad request: invalid filter expression {condition}")
         if rows and not any(attribute in row for row in rows):
             raise bad_request(f"Bad request: unknown property name {attribute}")
+        if urn := re.fullmatch(r"urn:vcloud:vdc:(.+)", value):  # a reference is given by its href or by its URN
+            value = f"*/api/vdc/{urn[1]}"
         pattern = re.compile(".*".join(map(re.escape, re.sub(r"\\(.)", r"\1", value).split("*"))), re.I | re.S)
         rows = [row for row in rows if pattern.fullmatch(str(row.get(attribute)))]
     return rows

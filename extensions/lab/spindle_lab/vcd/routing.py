@@ -41,7 +41,7 @@ def route(
 ) -> Callable[[Handler], Handler]:
     """Register `METHOD path`. `{}` is the href of an entity of `kind`, and `{id}` its bare id.
 
-    The handler gets that entity, and returns an element, a task or None. `root` and `media` describe the request's body.
+    The handler gets that entity, and returns an element, a task or None. `root` and `media` describe the body.
     """
     method, path = call.split()
     prefix = f"/api/{kind.PATH}" if kind else ""

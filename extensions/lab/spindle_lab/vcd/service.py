@@ -21,7 +21,7 @@ from .sessions import Sessions, bearer
 from .state import Cloud, NamedDisk, Rule, Task, Template, Vapp, Vdc, Vm
 
 AREAS = (affinity, catalogs, directory, disks, metadata, query, vapps, vms)  # importing them fills ROUTES
-_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ID = re.compile(r"([0-9a-f]{8}(-[0-9a-f]{4}){3}-)?[0-9a-f]{12,}")
 
 
 def _xml(status: int, document: Element) -> Response:

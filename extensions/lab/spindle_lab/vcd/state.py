@@ -179,7 +179,9 @@ class Vm(Machine):
     profile: Profile
     power: str = "off"  # or on, suspended, or halted: off but still deployed
     snapshot: bool = False
+    ignores_shutdown: bool = False
     boots: int = 0
+    guest_up_at: float = 0  # VMware Tools take as long to start as a task does
     first_boot_properties: dict[str, str] | None = None
 
     @property

@@ -1,5 +1,7 @@
 """Operations on one VM (go-vcloud-director, vm.go)."""
 
+import math
+import time
 from copy import deepcopy
 
 from . import drives, sections, tasks
@@ -57,7 +59,7 @@ def power_on(context: Context, vm: Vm) -> Task:
                 raise Fault(500, "INTERNAL_SERVER_ERROR", f"No host satisfies the mandatory rule {rule.name}.")
         if vm.first_boot_properties is None:
             vm.first_boot_properties = sections.properties(vm)
-        vm.power, vm.boots = "on", vm.boots + 1
+        vm.power, vm.boots, vm.guest_up_at = "on", vm.boots + 1, time.monotonic() + cloud.task_seconds
 
     return tasks.submit(cloud, "VAPP_DEPLOY", vm, boot)
 
@@ -83,7 +85,10 @@ def undeploy(context: Context, vm: Vm) -> Task:
             raise Fault(500, "INTERNAL_SERVER_ERROR", "Cannot complete operation because VMware Tools is not running.")
         vm.power = "off"
 
-    return tasks.submit(context.cloud, "VAPP_UNDEPLOY", vm, stop)
+    task = tasks.submit(context.cloud, "VAPP_UNDEPLOY", vm, stop)
+    if action == "shutdown" and vm.ignores_shutdown:
+        task.due = math.inf
+    return task
 
 
 @route("POST {}/action/consolidate", Vm)

@@ -1,0 +1,171 @@
+"""Reads, queries and writes within one VDC."""
+
+import random
+import re
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from .._model.errors import Conflict, Failed, Refused, listing, unknown
+from .._waiting import polling
+from .client import Session
+from .errors import ApiError, stated_error
+from .markup import Element, child, children, qualified, uuid_in
+
+PAGE_SIZE = 128  # the most that a server gives by default
+UNFINISHED = ("queued", "preRunning", "running")
+_ADMIN_TYPES = {"vm": "adminVM"}
+
+T = TypeVar("T")
+Row = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Write:
+    method: str
+    href: str
+    body: Element = None
+    kind: str | None = None  # of the body, as in its media type
+
+
+class Api:
+    def __init__(self, session: Session, options: Mapping[str, Any]) -> None:
+        self.session = session
+        self.timeout_seconds: float = options["timeout"]
+        self.org: str = options["org"]
+        self._cache: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        self._turns: dict[str, threading.RLock] = {}
+        self.vdc_href = self._find_vdc(options["vdc"])
+
+    def _find_vdc(self, name: str | None) -> str:
+        rows = [row for row in self.query("orgVdc", f"orgName=={like(self.org)}") if same(row["orgName"], self.org)]
+        if not rows:
+            raise Refused(f"This login sees no VDC in the organization '{self.org}'. Check 'org' and its rights.")
+        return one("vdc", name, rows)["href"].replace("/api/admin/", "/api/")
+
+    @property
+    def vdc(self) -> Element:
+        return self.read(self.vdc_href)
+
+    def remembered(self, topic: str, key: str, fetch: Callable[[], T]) -> T:
+        """`fetch()`, until the topic is forgotten: an entity's href, or a type of query."""
+        entries = self._cache[uuid_in(topic)]
+        if key not in entries:
+            entries[key] = fetch()
+        value: T = entries[key]
+        return value
+
+    def forget(self, *topics: str) -> None:
+        for topic in topics:
+            self._cache.pop(uuid_in(topic), None)
+
+    def forget_all(self) -> None:
+        self._cache.clear()
+
+    def read(self, href: str) -> Element:
+        """Possibly from the cache: never edit it, and never build a write from it."""
+        return self.remembered(href, href, lambda: self.session.get(href))
+
+    def query(self, kind: str, *conditions: str) -> list[Row]:
+        """A system administrator sees a tenant's entities only through the administrative types."""
+        name = _ADMIN_TYPES.get(kind, f"admin{kind[0].upper()}{kind[1:]}") if self.session.system else kind
+        base = f"/api/query?type={name}&format=records&pageSize={PAGE_SIZE}&sortAsc=name"
+        base += f"&filter={quote(';'.join(conditions), safe='=;*')}" if conditions else ""
+        rows: list[Row] = []
+        page = 0
+        while True:
+            result = self.session.get(f"{base}&page={(page := page + 1)}")
+            found = [dict(each.attrib) for each in result if each.tag != qualified("Link")]
+            rows += found
+            if not found or len(rows) >= int(result.get("total")):
+                return list({row["href"]: row for row in rows}.values())
+
+    def turn(self, key: str) -> threading.RLock:
+        """Our own threads queue for a vApp, and then for a disk, rather than collide on it."""
+        return self._turns.setdefault(uuid_in(key), threading.RLock())
+
+    def idle(self, href: str) -> Element:
+        """The entity, read afresh once no task is at work on it. After a lost reply, that task may be our own."""
+        entity = self.session.get(href)
+        waiting = polling(f"the task that is at work on {entity.get('name')}", self.timeout_seconds)
+        next(waiting)
+        while running_tasks(entity):
+            next(waiting)
+            entity = self.session.get(href)
+        return entity
+
+    def write(self, purpose: str, build: Callable[[], Write | None], task_seconds: float | None = None) -> Element:
+        """Send a write and see its task through. A busy entity means: wait, build it anew from a fresh read, retry."""
+        deadline, pause_seconds = time.monotonic() + self.timeout_seconds, 0.05
+        while True:
+            try:
+                write = build()
+                return write and self._carry_out(purpose, write, task_seconds or self.timeout_seconds)
+            except ApiError as error:
+                if error.code == "DUPLICATE_NAME":
+                    raise Conflict(f"Could not {purpose}. {error}") from error
+                if not error.busy or time.monotonic() > deadline:
+                    waited = f" in {self.timeout_seconds:g} s" if error.busy else ""
+                    raise ApiError(error.status, error.code, f"Could not {purpose}{waited}. {error}") from error
+            time.sleep(random.uniform(0.5, 1.5) * pause_seconds)
+            pause_seconds = min(pause_seconds * 1.5, 5)
+
+    def _carry_out(self, purpose: str, write: Write, task_seconds: float) -> Element:
+        reply = self.session.send(write.method, write.href, write.body, write.kind)
+        if reply is None:
+            return None
+        # Other replies are new entities, so no task under them is an old one.
+        for task in [reply] if reply.tag == qualified("Task") else children(reply, "Tasks/Task"):
+            self.await_task(purpose, task, task_seconds)
+        return reply
+
+    def await_task(self, purpose: str, task: Element, task_seconds: float) -> None:
+        for _attempt in polling(f"Cloud Director to {purpose}", task_seconds):
+            if task.get("status") in UNFINISHED:
+                task = self.session.get(task.get("href"))
+            if task.get("status") == "success":
+                return
+            if task.get("status") not in UNFINISHED:
+                raise task_error(task)
+
+    def cancel_tasks(self, href: str) -> None:
+        for task in running_tasks(self.session.get(href)):
+            self.session.send("POST", f"{task.get('href')}/action/cancel")
+
+
+def running_tasks(entity: Element) -> list[Element]:
+    return [task for task in children(entity, "Tasks/Task") if task.get("status") in UNFINISHED]
+
+
+def task_error(task: Element) -> Failed:
+    error = child(task, "Error")
+    return ApiError(500, "", f"Its task was {task.get('status')}.") if error is None else stated_error(error)
+
+
+def like(name: str) -> str:
+    """A filter value that finds at least this name. Servers differ on escaping, so a wildcard stands for the rest."""
+    return re.sub(r"[^A-Za-z0-9_.-].*", "*", name, count=1, flags=re.DOTALL)
+
+
+def same(name: str, other: str) -> bool:
+    return name.casefold() == other.casefold()
+
+
+def matching(name: str, rows: Iterable[Row]) -> list[Row]:
+    """The rows of exactly that name, or else those that differ from it in case only."""
+    alike = [row for row in rows if same(row["name"], name)]
+    return [row for row in alike if row["name"] == name] or alike
+
+
+def one(option: str, name: str | None, rows: Sequence[Row]) -> Row:
+    """The row of that name; without a name, the only row."""
+    found = matching(name, rows) if name else rows
+    if name and not found:
+        raise unknown(option.replace("_", " "), name, (row["name"] for row in rows))
+    if len(found) != 1:
+        raise Refused(f"Say which '{option}' is meant. The candidates: {listing(row['name'] for row in found)}.")
+    return found[0]

@@ -1,0 +1,43 @@
+"""Cloud Director's errors, whether they come as a reply or inside a task."""
+
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import requests
+from lxml import etree
+
+from .._model.errors import Failed
+from .markup import Element, parse, qualified
+
+
+class ApiError(Failed):
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+    @property
+    def busy(self) -> bool:
+        """The work was turned away untouched, and may be accepted later."""
+        by_text = re.search(r"is (currently )?busy", str(self))
+        return self.status == 429 or self.code in ("BUSY_ENTITY", "OPERATION_LIMITS_EXCEEDED") or bool(by_text)
+
+
+def stated_error(error: Element) -> ApiError:
+    status, code = error.get("majorErrorCode", ""), error.get("minorErrorCode", "")
+    message = f"Cloud Director says: {error.get('message', '').rstrip('. ')} ({status} {code})."
+    if status == "403":
+        message += " Either this login lacks a right, or the object has just been deleted."
+    return ApiError(int(status) if status.isdecimal() else 500, code, message)
+
+
+def reply_error(response: requests.Response) -> ApiError:
+    with suppress(etree.XMLSyntaxError):
+        if (document := parse(response.content)).tag == qualified("Error"):
+            return stated_error(document)
+    return ApiError(
+        response.status_code,
+        "",
+        f"{urlsplit(response.url).hostname} answered with HTTP {response.status_code} {response.reason}, and not with "
+        "a document of Cloud Director's. Check 'vcd_url' and the service; it is safe to run the task again.",
+    )

@@ -1,0 +1,65 @@
+"""Anti-affinity rules. Each is one list of VMs, and their names may repeat."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .._model.errors import Conflict, Refused, listing
+from .._model.group_changes import DeleteGroup, SetGroup
+from .._model.state import Group, Vm, World
+from .api import Api, Write, same
+from .markup import Element, children, link, node, text, uuid_in
+
+_APART = "Anti-Affinity"
+
+
+def _rule(api: Api, name: str) -> Element:
+    rules = children(api.session.get(link(api.vdc, "down", "vmaffinityrules")), "VmAffinityRule")
+    found = [each for each in rules if same(text(each, "Name"), name)]
+    if len(found) > 1:
+        raise Refused(f"{len(found)} rules are called '{name}': {listing(each.get('id') for each in found)}. Keep one.")
+    if found and text(found[0], "Polarity") != _APART:
+        raise Refused(f"The rule '{name}' keeps VMs together. Choose another name.")
+    return found[0] if found else None
+
+
+def _members(rule: Element) -> dict[str, Element]:
+    references = [] if rule is None else children(rule, "VmReferences/VmReference")
+    return {uuid_in(each.get("href")): each for each in references}
+
+
+def with_group(api: Api, world: World, name: str, foreseen: Mapping[str, Vm | None]) -> World:
+    rule = _rule(api, name)
+    if rule is None:
+        return world
+    members = _members(rule)
+    vms = {key: replace(vm, groups=frozenset({name})) if vm.uuid in members else vm for key, vm in world.vms.items()}
+    listed = {vm.uuid for vm in vms.values()}
+    deleted = {key.casefold() for key, vm in foreseen.items() if vm is None}
+    names = (each.get("name") or key for key, each in members.items() if key not in listed)
+    outsiders = tuple(each for each in names if each.casefold() not in deleted)
+    return replace(world, vms=vms, group=Group(name, outsiders, enforced=text(rule, "IsEnabled") == "true"))
+
+
+def apply(api: Api, world: World, change: SetGroup) -> None:
+    def build() -> Write:
+        rule = _rule(api, change.name)
+        if (rule is None) != (world.group is None):
+            raise Conflict(f"The rule '{change.name}' was changed by somebody else.")
+        if isinstance(change, DeleteGroup):
+            return Write("DELETE", rule.get("href"))
+        listed = {vm.uuid for vm in world.vms.values()}
+        hrefs = [each.get("href") for key, each in _members(rule).items() if key not in listed]
+        hrefs += [world.vms[key].facts.href for key in change.members]
+        body = node(
+            "VmAffinityRule",
+            node("Name", change.name if rule is None else text(rule, "Name")),
+            node("IsEnabled", True),
+            node("IsMandatory", rule is None or text(rule, "IsMandatory") == "true"),
+            node("Polarity", _APART),
+            node("VmReferences", *(node("VmReference", href=href) for href in hrefs)),
+        )
+        if rule is None:
+            return Write("POST", link(api.vdc, "add", "vmaffinityrule"), body, "vmaffinityrule")
+        return Write("PUT", rule.get("href"), body, "vmaffinityrule")
+
+    api.write(f"change the rule {change.name}", build)

@@ -1,0 +1,133 @@
+"""The world of one task."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from .._model.disk_changes import in_platform_order
+from .._model.records import decode, decode_pending
+from .._model.slots import parse_slot
+from .._model.state import Attachment, Disk, Holder, Nic, Power, Sharing, Vm, World
+from .._model.wishes import Request, VmWish
+from . import blueprints, groups, hardware, lookup, named_disks, networks, properties, records
+from .api import Api, same
+from .facts import VdcFacts, is_internal
+from .markup import Element, children, link, uuid_in
+
+READS_AT_ONCE = 8
+BULK_FROM = 10  # VMs in a task, from which one listing of the VDC replaces a query for each
+
+
+def vdc_facts(api: Api) -> VdcFacts:
+    def hrefs(path: str) -> dict[str, str]:
+        return {each.get("name"): each.get("href") for each in children(api.vdc, path)}
+
+    return VdcFacts(hrefs("VdcStorageProfiles/VdcStorageProfile"), hrefs("AvailableNetworks/Network"))
+
+
+def read(api: Api, request: Request) -> World:
+    vdc, in_bulk = vdc_facts(api), len(request.vms) >= BULK_FROM
+    named_disks.inventory(api)  # once, before the threads all want it
+    if in_bulk:
+        lookup.vm_href(api, request.vms[0], in_bulk)
+
+    def one(wish: VmWish) -> Vm | None:
+        if wish.key in request.foreseen:
+            return request.foreseen[wish.key]
+        document = lookup.vm_document(api, wish, in_bulk)
+        return None if document is None else _vm(api, wish, document)
+
+    with ThreadPoolExecutor(READS_AT_ONCE) as pool:
+        vms = {vm.key: vm for vm in pool.map(one, request.vms) if vm}
+    missing = [wish for wish in request.vms if wish.key not in vms and wish.may_create]
+    found = {each: disk for each in _references(request, vms) if (disk := named_disks.by_reference(api, each))}
+    held = (each.disk for vm in vms.values() for each in (*vm.attachments, *vm.detached, *vm.pending.parted))
+    world = World(
+        vms,
+        {wish.key: blueprints.from_template(api, vdc, wish) for wish in missing},
+        found,
+        _outsiders(api, [*held, *found.values()], vms, request.foreseen),
+        facts=vdc,
+    )
+    return groups.with_group(api, world, request.group.name, request.foreseen) if request.group else world
+
+
+def _references(request: Request, vms: Mapping[str, Vm]) -> list[str]:
+    """In `order`, a VM's own name for a disk wins over the names in Cloud Director, which any tenant may repeat."""
+    own = {entry for wish in request.vms for entry in wish.order if any(vm.called(entry) for vm in vms.values())}
+    return [each for each in request.references if each not in own]
+
+
+def _vm(api: Api, wish: VmWish, document: Element) -> Vm:
+    href, vm_id, name = document.get("href"), document.get("id"), document.get("name")
+    metadata = records.entries(api.read(f"{href}/metadata"))
+
+    def record(key: str, field: str) -> str:
+        return str(decode(metadata[key], f"{key} on VM {name}").get(field, "")) if key in metadata else ""
+
+    boot = record(records.BOOT_SLOT, "slot")
+    vm = hardware.machine(wish.key, document, parse_slot(boot) if boot else None)
+    named = [named_disks.at(api, disk).held_by(vm_id, slot) for disk, slot in hardware.named_slots(document).items()]
+    vapp_href = link(document, "up", "vApp")
+    facts = replace(
+        vm.facts,
+        href=href,
+        vapp_href=vapp_href,
+        vapp_networks=networks.of_vapp(api, vapp_href) if wish.networks else (),
+        owes_consolidation=bool(records.unfinished_creation(document).get("consolidate")),
+    )
+    return replace(
+        vm,
+        uuid=uuid_in(vm_id),
+        deletion_protection=record(records.PROTECTION, "owner") == vm_id,
+        attachments=in_platform_order([*vm.attachments, *named]),
+        detached=_detached(api, vm_id, metadata, named),
+        nics=_as_spelled(vm.nics, wish.networks or ()),
+        properties=properties.values(api.read(f"{href}/productSections/")) if wish.properties else {},
+        pending=decode_pending(metadata.get(records.PENDING, ""), vm_id, lambda disk_id: _disk(api, disk_id)),
+        facts=facts,
+    )
+
+
+def _disk(api: Api, disk_id: str) -> Disk | None:
+    found = named_disks.by_id(api, disk_id)
+    return found.disk if found else None
+
+
+def _detached(api: Api, vm_id: str, metadata: Mapping[str, str], held: list[Attachment]) -> tuple[Attachment, ...]:
+    adopted = [key.removeprefix(records.ADOPTED) for key in metadata if key.startswith(records.ADOPTED)]
+    candidates = {*named_disks.made_for(api, vm_id), *adopted} - {uuid_in(each.disk.id) for each in held}
+    claimed = (found.held_by(vm_id) for each in candidates if (found := named_disks.by_id(api, each)))
+    return tuple(sorted((each for each in claimed if each.name), key=lambda each: (each.name, each.disk.id)))
+
+
+def _as_spelled(nics: tuple[Nic, ...], wishes: tuple[Nic, ...]) -> tuple[Nic, ...]:
+    """A network that the task spells in another case is no difference."""
+    stated = {position: str(wish.network) for position, wish in enumerate(wishes)}
+    return tuple(
+        replace(nic, network=stated[position]) if same(stated.get(position, ""), str(nic.network)) else nic
+        for position, nic in enumerate(nics)
+    )
+
+
+def _outsiders(
+    api: Api, disks: Iterable[Disk], vms: Mapping[str, Vm], foreseen: Mapping[str, Vm | None]
+) -> dict[str, tuple[Holder, ...]]:
+    """A private disk that one of the task's VMs holds can have no other holder, so it costs no read."""
+    private = {each.disk.id for vm in vms.values() for each in vm.attachments if not each.shared}
+    asked = {disk.id: disk for disk in disks if disk.exists and not is_internal(disk) and disk.id not in private}
+    listed = {vm.uuid for vm in vms.values()}
+    return {key: tuple(_holders(api, disk, listed, foreseen)) for key, disk in asked.items()}
+
+
+def _holders(api: Api, disk: Disk, listed: set[str | None], foreseen: Mapping[str, Vm | None]) -> Iterable[Holder]:
+    sharing: Sharing = disk.facts.sharing
+    for href in api.remembered(disk.id, "holders", lambda: named_disks.holder_hrefs(api, disk.facts.href)):
+        if uuid_in(href) in listed:
+            continue
+        document = api.read(href)
+        name = document.get("name")
+        if name in foreseen and not ((vm := foreseen[name]) and vm.holding(disk)):
+            continue
+        slots = {uuid_in(each): slot for each, slot in hardware.named_slots(document).items()}
+        yield Holder(name, hardware.POWER.get(document.get("status")) is Power.ON, sharing, slots.get(uuid_in(disk.id)))
