@@ -17,7 +17,7 @@ from .errors import ApiError, illegal, reply
 from .state import PROJECT_ID, Json, Region
 
 AUTHORIZATION = re.compile(r"SDK-HMAC-SHA256 Access=(\S+), SignedHeaders=(\S+), Signature=([0-9a-f]{64})")
-TOKEN = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 CLOCK_SKEW = datetime.timedelta(minutes=15)
 
 
@@ -121,7 +121,7 @@ class Gateway:
         token = request.headers.get("X-Client-Token") if route.takes_token else None
         if token is None:
             return self._run(route, match, request)
-        if not TOKEN.fullmatch(token):
+        if not UUID.fullmatch(token):
             raise ApiError(400, "Ecs.0123", "The format of X-Client-Token is incorrect.")
         if token not in self._replies:
             self._replies[token] = request.body, self._run(route, match, request)

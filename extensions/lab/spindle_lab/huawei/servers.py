@@ -35,6 +35,7 @@ def view(region: Region, server: Server) -> Json:
         "OS-EXT-STS:task_state": server.task_state,
         "OS-EXT-AZ:availability_zone": server.zone,
         "flavor": {**flavor_view(server.flavor), "ram": str(server.flavor["memory_mb"])},
+        "addresses": {server.subnets[0]["vpc_id"]: [_address(server)]},
         "image": {"id": server.image["id"]},
         "metadata": {"charging_mode": "0", "vpc_id": server.subnets[0]["vpc_id"], **server.metadata},
         "os:scheduler_hints": {"group": [group.id]} if group else {},
@@ -49,6 +50,11 @@ def view(region: Region, server: Server) -> Json:
             for held in sorted(server.attachments, key=lambda held: held.volume.id)
         ],
     }
+
+
+def _address(server: Server) -> Json:
+    address = f"10.{int(server.id[:2], 16)}.{int(server.id[2:4], 16)}.{int(server.id[4:6], 16) % 250 + 2}"
+    return {"addr": address, "version": "4", "primary": True, "OS-EXT-IPS:type": "fixed"}
 
 
 def list_servers(region: Region, query: Json) -> Json:

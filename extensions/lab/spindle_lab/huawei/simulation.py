@@ -1,5 +1,6 @@
 """Starts the services, and shows their state to tests."""
 
+import re
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -7,7 +8,7 @@ from typing import Any
 
 from ..service import Site
 from . import attachments, catalog, estate, groups, servers, volumes
-from .gateway import Gateway
+from .gateway import UUID, Gateway
 from .state import Json, Server, Volume
 
 # Fixed paths such as cloudservers/flavors come before cloudservers/{id}.
@@ -87,8 +88,11 @@ class Simulation:
         }
 
     def _without_ids(self, metadata: dict[str, str]) -> dict[str, str]:
-        known: dict[str, Server | Volume] = {**self.region.servers, **self.region.volumes} if metadata else {}
-        return {key: known[value].name if value in known else value for key, value in sorted(metadata.items())}
+        def name(match: re.Match[str]) -> str:
+            known = self.region.servers.get(match[0]) or self.region.volumes.get(match[0])
+            return f"<{known.name}>" if known else "<gone>"
+
+        return dict(sorted((UUID.sub(name, key), UUID.sub(name, value)) for key, value in metadata.items()))
 
     def disk_contents(self) -> dict[str, str]:
         with self.gateway.lock:

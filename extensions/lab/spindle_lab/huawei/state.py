@@ -25,6 +25,7 @@ class Volume:
     bootable: bool = False
     metadata: dict[str, str] = field(default_factory=dict)
     busy: str | None = None  # the status while a job works on it
+    ever_held_by: dict[str, None] = field(default_factory=dict)  # spares a search through all servers
 
     @property
     def scsi(self) -> bool:
@@ -122,7 +123,8 @@ class Region:
         return self.volumes[volume_id]
 
     def holders(self, volume: Volume) -> list[tuple[Server, Attachment]]:
-        return [(server, held) for server in self.servers.values() if (held := server.attachment(volume.id))]
+        servers = (self.servers[each] for each in volume.ever_held_by)
+        return [(server, held) for server in servers if (held := server.attachment(volume.id))]
 
     def group_of(self, server: Server) -> Group | None:
         return next((group for group in self.groups.values() if server.id in group.members), None)
@@ -133,6 +135,7 @@ class Region:
         self._clock += datetime.timedelta(seconds=1)
         attachment = Attachment(volume, min(set(range(len(taken) + 1)) - taken), self._clock)
         server.attachments.append(attachment)
+        volume.ever_held_by[server.id] = None
         return attachment
 
     def install(self, server: Server, size_gb: int, volume_type: str) -> None:

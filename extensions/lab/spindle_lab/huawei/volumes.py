@@ -106,6 +106,13 @@ def add_metadata(region: Region, body: Json, volume_id: str) -> Json:
     return {"metadata": volume.metadata}
 
 
+def delete_metadata(region: Region, query: Json, volume_id: str, key: str) -> Json:
+    """EVS API reference, OpenStack Cinder API. The SDK lacks this call."""
+    if region.volume(volume_id).metadata.pop(key, None) is None:
+        raise ApiError(404, "itemNotFound", "Metadata item was not found.")
+    return {}
+
+
 def extend_volume(region: Region, body: Json, volume_id: str) -> Json:
     size_gb = fields(fields(body, {"os-extend": dict})["os-extend"], {"new_size": int})["new_size"]
     volume = region.volume(volume_id)
@@ -159,4 +166,10 @@ ROUTES = [
     Route("ResizeVolume", "POST /v2.1/{project}/cloudvolumes/{}/action", "evs:volumes:extend", extend_volume, job=True),
     Route("DeleteVolume", "DELETE /v2/{project}/cloudvolumes/{}", "evs:volumes:delete", delete_volume, job=True),
     Route("CinderCreateVolumeMetadata", "POST /v2/{project}/volumes/{}/metadata", "evs:volumes:update", add_metadata),
+    Route(
+        "CinderDeleteVolumeMetadata",
+        "DELETE /v2/{project}/volumes/{}/metadata/{}",
+        "evs:volumes:update",
+        delete_metadata,
+    ),
 ]

@@ -1,0 +1,138 @@
+"""Signed calls to Huawei Cloud's REST services: errors, throttling, pages and jobs."""
+
+import json
+import threading
+import time
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import requests
+
+from .._http import reaching, retries, secured
+from .._model.errors import Refused, listing
+from .._waiting import polling
+from . import login
+from .errors import Rejected, from_job, from_reply
+from .signing import query_text, signed_headers
+
+Json = dict[str, Any]
+
+READ_SECONDS = 60
+PAGE_SIZE = 1000
+POLLS_PER_SECOND = 80  # over all of a task's jobs; there is no long poll
+
+
+@dataclass(frozen=True)
+class Call:
+    what: str  # completes "Huawei Cloud could not ..."
+    service: str
+    method: str
+    path: str  # {project} stands for the project's id
+    body: Json | None = None
+    query: Mapping[str, object] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    # Most writes fail or do nothing the second time, or carry a token, so they can be sent again after a lost reply.
+    repeatable: bool = True
+
+
+def new_token() -> dict[str, str]:
+    """The header that makes a repeated creation return the first one's result."""
+    return {"X-Client-Token": str(uuid.uuid4())}
+
+
+class Client:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._keys = login.keys(options)
+        self.endpoints = login.endpoints(options)
+        self.timeout_seconds: float = options["timeout"]
+        read_seconds = min(READ_SECONDS, self.timeout_seconds)
+        self._session = secured(requests.Session(), options, read_seconds, retries(("GET", "POST", "PUT", "DELETE")))
+        self._session_for_once = secured(requests.Session(), options, read_seconds)
+        self._pace = threading.Lock()
+        self.project_id = ""
+        self.project_id = self._project_id(options)
+
+    def _project_id(self, options: Mapping[str, Any]) -> str:
+        if stated := options["project_id"]:
+            if not (stated.isascii() and stated.isalnum()):
+                raise Refused(f"'project_id' is 32 letters and digits, not '{stated}'. A name goes in 'project'.")
+            return str(stated).lower()
+        name = options["project"] or login.region(options)
+        reply = self.send(Call(f"look up the project {name}", "iam", "GET", "/v3/projects", query={"name": name}))
+        ids = [str(each["id"]) for each in reply.get("projects", ()) if each["name"] == name]
+        if len(ids) != 1:
+            raise Refused(f"Expected one project called {name}, found: {listing(ids)}. Check 'region' and 'project'.")
+        return ids[0]
+
+    def close(self) -> None:
+        self._session.close()
+        self._session_for_once.close()
+
+    def send(self, call: Call) -> Json:
+        for _attempt in polling(f"Huawei Cloud to stop throttling (HTTP 429) and {call.what}", self.timeout_seconds, 1):
+            reply = self._exchange(call)
+            if reply.status_code != 429:
+                break
+        try:
+            body = reply.json() if reply.content or call.method == "GET" else {}
+        except ValueError:
+            body = None
+        if reply.status_code >= 300 or not isinstance(body, dict):
+            raise from_reply(call.what, reply.status_code, body)
+        return body
+
+    def _exchange(self, call: Call) -> requests.Response:
+        url = self.endpoints[call.service] + call.path.replace("{project}", self.project_id)
+        url += f"?{query_text(call.query)}" if call.query else ""
+        body = b"" if call.body is None else json.dumps(call.body).encode()
+        project = {"X-Project-Id": self.project_id} if self.project_id else {}
+        headers = {"Content-Type": "application/json", **project, **call.headers}
+        session = self._session if call.repeatable else self._session_for_once
+        with reaching(url):
+            signed = signed_headers(self._keys, call.method, url, headers, body)
+            return session.request(call.method, url, data=body, headers=signed, allow_redirects=False)
+
+    def get(self, what: str, service: str, path: str, **query: object) -> Json:
+        return self.send(Call(what, service, "GET", path, query=query))
+
+    def get_if_present(self, what: str, service: str, path: str) -> Json | None:
+        try:
+            return self.get(what, service, path)
+        except Rejected as error:
+            if error.not_found:
+                return None
+            raise
+
+    def pages(self, service: str, path: str, key: str, **query: object) -> list[Json]:
+        """By marker, because `offset` counts pages on ECS and items on EVS."""
+        what = f"list {key.replace('_', ' ')}"
+        items: dict[str, Json] = {}
+        while True:
+            reply = self.get(what, service, path, limit=PAGE_SIZE, **query)
+            if key not in reply:
+                raise from_reply(what, 200, None)
+            page, known = reply[key], len(items)
+            items |= {each["id"]: each for each in page}
+            counted = "count" in reply and len(items) >= reply["count"] and len(page) < PAGE_SIZE
+            if counted or len(items) == known:
+                return list(items.values())
+            query["marker"] = page[-1]["id"]
+
+    def complete(self, call: Call, timeout_seconds: float | None = None) -> Json:
+        """Send a write, and wait for its job if it has one."""
+        reply = self.send(call)
+        if "job_id" not in reply:
+            return reply
+        for _attempt in polling(f"the job to {call.what}", timeout_seconds or self.timeout_seconds, 0.1):
+            job = self.get(
+                f"tell whether it could {call.what}", call.service, f"/v1/{{project}}/jobs/{reply['job_id']}"
+            )
+            if job["status"] == "FAIL":
+                raise from_job(call.what, job)
+            if job["status"] == "SUCCESS":
+                break
+            with self._pace:
+                time.sleep(1 / POLLS_PER_SECOND)
+        return {**reply, "entities": job.get("entities") or {}}
