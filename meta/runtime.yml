@@ -6,6 +6,7 @@ action_groups:
     - host_lun
     - lun_info
     - ovf_deploy
+    - ovf_info
     - shared_storage_info
     - vm
     - vm_anti_affinity

@@ -168,7 +168,7 @@ class DetachDisk(DiskChange):
         return ", ".join(str(part) for part in (self.attachment.slot, self.disk.source, "keeps its data") if part)
 
     def foresee(self, vm: Vm) -> Vm:
-        detached = (*vm.detached, self.attachment) if self.attachment.name else vm.detached
+        detached = (*vm.detached, self.attachment) if self.attachment.name or self.disk.lun else vm.detached
         return replace(vm, attachments=tuple(self._others(vm.attachments)), detached=detached)
 
 

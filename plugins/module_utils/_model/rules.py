@@ -17,6 +17,7 @@ class Disruption(Enum):
     NONE = auto()
     POWER_OFF = auto()  # the VM must be off
     DETACH = auto()  # only for growth by itself: the disk must be loose for a while
+    POWER_OFF_AND_DETACH = auto()  # likewise, and the VM must be off to give it up
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,9 @@ class Rules(ABC):
         """The slots that would suit the attachment, best first, whether or not a disk is in them."""
         return ()
 
-    def settled_count(self, vm: Vm) -> int:
-        """Without slots: how many of the VM's disks are sure to come before one that is attached now."""
-        return len(vm.attachments)
+    def behind_gap(self, vm: Vm, attachment: Attachment) -> bool:
+        """Without slots: whether a disk that is attached now could land before this one."""
+        return False
 
     def supply(self, before: World, after: World, wish: VmWish, changes: Sequence[Change]) -> Sequence[Change]:
         """The last word on one VM and its changes: refuse them, or return the provider's own, which go first.

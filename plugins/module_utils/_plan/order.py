@@ -88,10 +88,7 @@ def _meant(draft: Draft, vm: Vm, entry: str) -> Attachment:
 def _attach_in_order(draft: Draft, key: str, listed: Sequence[Attachment]) -> None:
     vm = draft.vms[key]
     if draft.rules.reorders_by_attaching:
-        staying = _in_order_already(listed, vm.attachments)
-        if staying < len(listed):
-            staying = _in_order_already(listed, vm.attachments[: draft.rules.settled_count(vm)])
-        moving = listed[staying:]
+        moving = listed[_staying(draft, draft.world.vms.get(key, vm), listed) :]
         if any(vm.holding(each.disk) for each in moving):
             settled = (vm.holding(e.disk) or draft.rules.settle(draft.world, vm, e, DiskWish(), None) for e in moving)
             draft.add(Reattach(key, tuple(settled)))
@@ -100,13 +97,14 @@ def _attach_in_order(draft: Draft, key: str, listed: Sequence[Attachment]) -> No
             hold(draft, key, each, DiskWish())
 
 
-def _in_order_already(listed: Sequence[Attachment], attached: Sequence[Attachment]) -> int:
-    """How many of the first listed disks are attached in that order, with any others between them."""
-    count = 0
-    for each in attached:
-        if count < len(listed) and each.disk.id == listed[count].disk.id:
-            count += 1
-    return count
+def _staying(draft: Draft, vm: Vm, listed: Sequence[Attachment]) -> int:
+    """How many of the first listed disks can stay. A gap is refilled, so none that comes after one can."""
+    wanted = [each.disk.id for each in listed]
+    attached = [each for each in vm.attachments if each.disk.id in wanted]
+    if [each.disk.id for each in attached] == wanted:
+        return len(wanted)
+    misplaced = (n for n, each in enumerate(attached) if each.disk.id != wanted[n] or draft.rules.behind_gap(vm, each))
+    return next(misplaced, len(attached))
 
 
 def _open_slots(draft: Draft, vm: Vm, held: Attachment, bus: str | None) -> list[Slot]:

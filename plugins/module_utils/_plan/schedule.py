@@ -123,9 +123,9 @@ class _Schedule:
         for growth in growths:
             for key, held in [(vm.key, held) for vm in self.vms.values() if (held := vm.holding(growth.disk))]:
                 disruption = self.draft.rules.disruption(self.vms[key], growth)
-                if disruption is Disruption.POWER_OFF:
+                if disruption in (Disruption.POWER_OFF, Disruption.POWER_OFF_AND_DETACH):
                     self._stop_for(key, growth)
-                elif disruption is Disruption.DETACH:
+                if disruption in (Disruption.DETACH, Disruption.POWER_OFF_AND_DETACH):
                     partings.setdefault(key, []).append(held)
         self._part(partings, "to grow it")
         self._each_alone(growths)
@@ -191,7 +191,12 @@ class _Schedule:
                 consent.check_downtime(self.draft, vm, "would be deleted")
         stops = [consent.power_off(self.draft, vm, "to delete it") for vm in vms if vm.power is not Power.OFF]
         parted = {each.vm: tuple(e for e in each.kept if not self.draft.rules.spares(e)) for each in deletions}
-        self._remember({vm.key: Pending(vm.pending.power_on or vm.running, parted[vm.key]) for vm in vms})
+        # A dying disk that an interrupted deletion has detached stays on record, or it would count as kept.
+        dying = {held.disk.id for each in deletions for held in each.dying}
+        doomed = {vm.key: [held for held in vm.pending.parted if held.disk.id in dying] for vm in vms}
+        self._remember(
+            {vm.key: Pending(vm.pending.power_on or vm.running, (*doomed[vm.key], *parted[vm.key])) for vm in vms}
+        )
         self._each_alone(stops)
         self._part(parted, "to delete the VM")
         self._each_alone(deletions)

@@ -11,7 +11,7 @@ from .task import Run
 def report_vms(run: Run, vms: Iterable[Vm], rules: Rules) -> None:
     run.result["vms"] = {}
     for vm in vms:
-        run.warnings += rules.warnings(vm)
+        run.warnings += [each for each in rules.warnings(vm) if each not in run.warnings]
         run.result["vms"][vm.name] = {
             "id": vm.id,
             "uuid": vm.uuid,

@@ -8,7 +8,7 @@ from .._executor import Planned
 from .._model.vm_changes import DeleteVm
 from .._model.wishes import Request, State, VmWish
 from .arguments import Spec
-from .connection import CONNECTION, PROVIDERS, read_environment
+from .connection import CONNECTION, PROVIDERS, read_environment, require_provider
 from .convergence import APPROVAL, CONSENT, converge
 from .disk_options import CONTROLLERS, DISKS, storage_wishes
 from .results import disk_result
@@ -68,6 +68,8 @@ def _report_deletions(run: Run, planned: Planned) -> None:
 def _work(run: Run) -> None:
     read_environment(run)
     wishes = tuple(map(_wish, each_vm(run.options, PER_VM)))
+    if any(wish.properties for wish in wishes):
+        require_provider(run, "The option 'properties' of vm", ("vcd",), "For an appliance, use ovf_deploy.")
     planned = converge(run, Request(wishes))
     if any(wish.state is State.ABSENT for wish in wishes):
         _report_deletions(run, planned)

@@ -34,5 +34,4 @@ PLACEMENT: dict[str, dict[str, Any]] = {
 CREATION: dict[str, dict[str, Any]] = {
     **PLACEMENT,
     "customization_spec": {"type": "str"},
-    "spread": {"type": "bool"},
 }

@@ -1,7 +1,7 @@
 from . import Platform
 
 PLATFORM = Platform(
-    vm={"template": "linux", "cluster": "cluster1", "datastore": "vmfs2", "spread": True},
+    vm={"template": "linux", "cluster": "cluster1", "datastore": "vmfs2"},
     resize={"cpus": 4, "cores_per_socket": 4},
     sharing={"multi_writer": {}, "reservations": {}},
     slots=True,

@@ -1,0 +1,57 @@
+"""DRS anti-affinity rules."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pyVmomi import vim
+
+from .._model.errors import Refused, listing
+from .._model.group_changes import DeleteGroup, SetGroup
+from .._model.state import Group, Vm, World
+from .._model.wishes import GroupWish
+from .inventory import Inventory
+
+
+def read_group(inventory: Inventory, wish: GroupWish, vms: Mapping[str, Vm]) -> tuple[Group | None, dict[str, Vm]]:
+    """The rule, and the VMs with their membership."""
+    if not vms:
+        if wish.absent or wish.leaving:
+            return None, {}
+        raise Refused(f"Rule '{wish.name}' needs VMs that exist. List them in 'vms'.")
+    cluster = inventory.session.properties(_cluster(inventory, vms), "configurationEx", "host")
+    rules = [each for each in cluster["configurationEx"].rule if each.name.casefold() == wish.name.casefold()]
+    if len(rules) > 1 or not all(isinstance(each, vim.cluster.AntiAffinityRuleSpec) for each in rules):
+        found = "more than one rule" if len(rules) > 1 else "a rule of another kind"
+        raise Refused(f"{inventory.name(cluster['self'])} has {found} called '{wish.name}'. Choose another name.")
+    members = {each._moId for rule in rules for each in rule.vm}
+    outsiders = tuple(sorted(members - {vm.id for vm in vms.values()}))
+    count, hosts = len(outsiders) + len(vms.keys() - wish.leaving), len(cluster.get("host", ()))
+    if not wish.absent and count > max(hosts, len(members)):
+        raise Refused(f"Rule '{wish.name}' cannot keep {count} VMs apart on {hosts} hosts. Some would not start.")
+    group = Group(wish.name, outsiders, bool(rules[0].enabled), facts=rules[0]) if rules else None
+    return group, {
+        key: replace(vm, groups=frozenset({wish.name} if vm.id in members else ())) for key, vm in vms.items()
+    }
+
+
+def _cluster(inventory: Inventory, vms: Mapping[str, Vm]) -> Any:
+    hosts = {vm.name: inventory.hosts[vm.facts.host] for vm in vms.values()}
+    if len({host.compute for host in hosts.values()}) > 1 or not all(host.clustered for host in hosts.values()):
+        where = listing(f"{name} on {host.name}" for name, host in hosts.items())
+        raise Refused(f"An anti-affinity rule needs all its VMs in one vSphere cluster, but they are: {where}.")
+    return inventory.session.reference(vim.ClusterComputeResource, next(iter(hosts.values())).compute)
+
+
+def write_group(inventory: Inventory, world: World, change: SetGroup) -> None:
+    session, group = inventory.session, world.group
+    rule = group.facts if group else vim.cluster.AntiAffinityRuleSpec(name=change.name)
+    if isinstance(change, DeleteGroup):
+        spec = vim.cluster.RuleSpec(operation="remove", removeKey=rule.key)
+    else:
+        members = [*(world.vms[key].id for key in change.members), *(group.outsiders if group else ())]
+        rule.enabled, rule.vm = True, [session.reference(vim.VirtualMachine, str(moid)) for moid in members]
+        spec = vim.cluster.RuleSpec(operation="edit" if group else "add", info=rule)
+    # Without `modify`, everything else in the cluster would return to its default.
+    cluster = _cluster(inventory, world.vms)
+    session.wait(cluster.ReconfigureComputeResource_Task(vim.cluster.ConfigSpecEx(rulesSpec=[spec]), modify=True))

@@ -1,0 +1,112 @@
+"""pyVmomi's SOAP client, with what it lacks: deadlines, retries of reads, a new login, and clear errors."""
+
+import ssl
+import time
+from collections.abc import Callable, Mapping
+from http.client import HTTPException
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
+
+from pyVmomi import SoapAdapter, VmomiSupport, vim
+
+from .._model.errors import Failed, Refused
+from .._tls import untrusted
+
+POOL_SIZE = 128
+READ_SECONDS = 120
+RETRY_PAUSES_SECONDS = (0.2, 1)
+_READS = ("Retrieve", "Find", "Query", "Fetch", "WaitFor", "Search", "Get", "Convert", "Pbm")
+_REPEATABLE = (*_READS, "CreateContainerView", "CreatePropertyCollector", "CreateFilter")
+
+T = TypeVar("T")
+
+
+def address(options: Mapping[str, Any]) -> tuple[str, int]:
+    """People paste the web client's URL, too."""
+    text = options["hostname"]
+    try:
+        bare_ipv6 = text.count(":") > 1 and "[" not in text and "/" not in text
+        parts = urlsplit(text if "//" in text else f"//[{text}]" if bare_ipv6 else f"//{text}")
+        port = options["port"] or parts.port or 443
+    except ValueError as error:
+        raise Refused(f"'hostname' is not a host name: {error}.") from error
+    if not parts.hostname or not 0 < port < 65536:
+        raise Refused("'hostname' must be a host name or an address, and 'port' between 1 and 65535.")
+    return parts.hostname, port
+
+
+def tls_context(options: Mapping[str, Any]) -> ssl.SSLContext:
+    if not options["validate_certs"]:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        return context
+    try:
+        return ssl.create_default_context(cafile=options["ca_path"])
+    except ssl.SSLError as error:
+        raise Refused(f"'ca_path' names {options['ca_path']}, which holds no PEM certificate.") from error
+
+
+class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
+    def __init__(self, options: Mapping[str, Any], context: ssl.SSLContext, **settings: Any) -> None:
+        self.name, port = address(options)
+        self.read_seconds = min(options["timeout"], READ_SECONDS)
+        self.log_in_again: Callable[[], None] | None = None
+        super().__init__(
+            self.name,
+            port,
+            sslContext=context,
+            poolSize=POOL_SIZE,
+            httpProxyHost=options["proxy_host"],
+            httpProxyPort=options["proxy_port"] or 80,
+            httpConnectionTimeout=self.read_seconds + 1,  # a long poll ends first
+            **settings,
+        )
+
+    def negotiate(self) -> None:
+        """Speak the newest version that both sides know. SmartConnect would do it without a timeout."""
+        offered = {each.text for each in self._exchange(self._versions, repeatable=True).iter("version")}
+        common = [
+            each for each in VmomiSupport.GetServiceVersions("vim25") if VmomiSupport.versionIdMap[each] in offered
+        ]
+        if not common:
+            raise Failed(f"{self.name} offers no vSphere API version that this pyVmomi knows. Upgrade pyvmomi.")
+        self.ComputeVersionInfo(common[0])
+
+    def _versions(self) -> ElementTree.Element:
+        connection = self.GetConnection()
+        connection.request("GET", "/sdk/vimServiceVersions.xml")
+        response = connection.getresponse()
+        body = response.read()
+        if response.status != 200:
+            raise HTTPException(f"{response.status} {response.reason}")
+        self.ReturnConnection(connection)
+        return ElementTree.fromstring(body)
+
+    def InvokeMethod(self, mo: Any, info: Any, args: Any, outerStub: Any = None) -> Any:
+        def invoke() -> Any:
+            return SoapAdapter.SoapStubAdapter.InvokeMethod(self, mo, info, args, outerStub)
+
+        repeatable = info.wsdlName.startswith(_REPEATABLE)
+        try:
+            return self._exchange(invoke, repeatable)
+        except vim.fault.NotAuthenticated:
+            if self.log_in_again is None or info.wsdlName in ("Login", "Logout"):
+                raise
+        self.log_in_again()
+        return self._exchange(invoke, repeatable)
+
+    def _exchange(self, send: Callable[[], T], repeatable: bool) -> T:
+        pauses = iter(RETRY_PAUSES_SECONDS if repeatable else ())
+        while True:
+            try:
+                return send()
+            except ssl.SSLCertVerificationError as error:
+                raise untrusted(self.name, error.verify_message) from error
+            except (OSError, HTTPException, ExpatError, ElementTree.ParseError, SoapAdapter.ParserError) as error:
+                pause = next(pauses, None)
+                if pause is None:
+                    reason = "a reply that is not SOAP" if not isinstance(error, (OSError, HTTPException)) else error
+                    raise Failed(f"No answer from {self.name}: {reason}. It is safe to run the task again.") from error
+                time.sleep(pause)
