@@ -13,7 +13,8 @@ def _work(run: Run) -> None:
     read_environment(run)
     request = Request(tuple(map(selected, each_vm(run.options, {}))))
     with connected(run) as provider:
-        world = provider.read(accepted(request, provider.rules))
+        request = accepted(request, provider.rules)
+        world = provider.read(request)
     for wish in request.vms:
         if wish.key not in world.vms:
             raise missing_vm(wish)
