@@ -6,6 +6,7 @@ from typing import Any
 
 from ..module_utils._model.errors import Refused, listing
 from ..module_utils._model.slots import parse_slot
+from ..module_utils._vsphere.lun_ids import spellings
 
 DOCUMENTATION = r"""
 name: guest_disk_wishes
@@ -42,7 +43,12 @@ _value:
 
 Entry = Mapping[str, Any]
 PERMISSIONS = ("owner", "group", "mode")
-SPELLINGS: dict[str, Callable[[str], object]] = {"lun": str.lower, "slot": parse_slot, "source": str.strip}
+MEANS: dict[str, Callable[[str, str], bool]] = {
+    "lun": lambda typed, reported: reported.lower() in spellings(typed),
+    "slot": lambda typed, reported: parse_slot(typed) == parse_slot(reported),
+    "source": lambda typed, reported: typed.strip() == reported,
+    "name": lambda typed, reported: typed.strip().lower() == reported.lower(),
+}
 
 
 def guest_disk_wishes(disks: Sequence[Entry], names: Sequence[Entry], defaults: Entry) -> dict[str, Any]:
@@ -63,15 +69,19 @@ def guest_disk_wishes(disks: Sequence[Entry], names: Sequence[Entry], defaults: 
     return {"disks": wishes, "absent": absent}
 
 
-def _index_of(entry: Entry, disks: Sequence[Entry]) -> int:
+def _selectors(entry: Entry) -> list[str]:
     """With `lun`, `slot` or `source`, `name` is the name to give. Alone, it picks the disk."""
-    selectors = {key: SPELLINGS[key] for key in SPELLINGS if entry.get(key)} or {"name": str.strip}
+    return [key for key in ("lun", "slot", "source") if entry.get(key)] or ["name"]
+
+
+def _index_of(entry: Entry, disks: Sequence[Entry]) -> int:
+    selectors = _selectors(entry)
     if not any(entry.get(key) for key in selectors):
         raise Refused(f"An entry of guest_disks_names needs a name, lun, slot or source: {entry}")
     matches = [
         index
         for index, disk in enumerate(disks)
-        if all(disk.get(key) and clean(str(disk[key])) == clean(str(entry[key])) for key, clean in selectors.items())
+        if all(disk.get(key) and MEANS[key](str(entry[key]), disk[key]) for key in selectors)
     ]
     if len(matches) != 1:
         wanted = " and ".join(f"{key} {entry[key]}" for key in selectors)
@@ -95,7 +105,8 @@ def _wish(disk: Entry, entry: Entry | None, defaults: Entry, absent: list[str]) 
     if entry is None:
         name = None if is_boot or name in absent else name
     else:
-        name = entry.get("name") or name
+        # A name that only picks the disk keeps the platform's letter case, so that all nodes agree.
+        name = entry["name"] if entry.get("name") and _selectors(entry) != ["name"] else name
         if not name:
             raise Refused(f"The disk {_describe(disk)} has no name. Give it one in guest_disks_names.")
     # Whoever owns the boot disk is root, so it never takes the permissions meant for all disks.

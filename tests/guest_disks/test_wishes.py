@@ -34,10 +34,21 @@ def test_the_boot_disk_is_named_only_on_request_and_never_takes_the_common_owner
 
 @pytest.mark.parametrize(
     "selector",
-    [{"lun": f"NAA.{HEX.upper()}"}, {"slot": "SCSI(1:1)"}, {"lun": f"naa.{HEX}", "slot": " scsi1:1"}],
+    [
+        {"lun": f"NAA.{HEX.upper()}"},
+        {"lun": f"3{HEX}"},
+        {"lun": f"wwn-0x{HEX}"},
+        {"slot": "SCSI(1:1)"},
+        {"lun": f"naa.{HEX}", "slot": " scsi1:1"},
+    ],
 )
 def test_a_disk_is_picked_however_its_id_is_spelt(selector):
     assert column("name", [{"name": "ocr", **selector}])[2] == "ocr"
+
+
+def test_a_name_in_another_case_picks_the_disk_without_renaming_it():
+    names = [{"name": "DATA", "owner": "grid"}]
+    assert (column("name", names)[1], column("owner", names)[1]) == ("data", "grid")
 
 
 def test_a_disks_own_permissions_override_the_common_ones():
