@@ -87,6 +87,7 @@ class Descriptor:
     default_deployment_option: str | None
     systems: tuple[System, ...]
     eulas: tuple[str, ...]
+    is_collection: bool
 
     @property
     def properties(self) -> tuple[Property, ...]:

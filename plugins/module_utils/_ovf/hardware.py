@@ -27,7 +27,7 @@ def hardware(descriptor: Descriptor, system: System, option: str | None) -> Hard
         cpus=whole_number(cpu.get("virtualquantity", ""), "the number of CPUs"),
         memory_bytes=in_bytes(memory.get("virtualquantity", ""), memory.get("allocationunits") or "MB", "the memory"),
         disks=tuple(AttachedDisk(_image(item, images), _slot(item, items)) for item in of_type(_DISK)),
-        networks=tuple(item.get("connection", "") for item in of_type(_ADAPTER)),
+        networks=tuple(item.get("connection", "") for item in _by_address(of_type(_ADAPTER))),
     )
 
 
@@ -68,6 +68,13 @@ def _items(system: System, option: str | None) -> dict[str, Settings]:
                 identity, earlier = f"#{position}", {}
             combined[identity] = {**earlier, **item.settings}
     return combined
+
+
+def _by_address(adapters: list[Settings]) -> list[Settings]:
+    """An export may list adapters in any order; their addresses say which is ethernet0."""
+    if all(re.fullmatch(r"[0-9]{1,4}", adapter.get("addressonparent", "")) for adapter in adapters):
+        return sorted(adapters, key=lambda adapter: int(adapter["addressonparent"]))
+    return adapters
 
 
 def _image(item: Settings, images: Mapping[str, DiskImage]) -> DiskImage:

@@ -1,7 +1,8 @@
-"""What ovf_deploy asks of a platform, beyond what every module does. Each has `appliance.importer(provider, options)`."""
+"""What ovf_deploy asks of a platform. Each that deploys has `appliance.importer(provider, options)`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from typing import ClassVar
 
 from .._model.changes import Step
 from .._model.errors import Refused
@@ -10,12 +11,15 @@ from .._model.wishes import VmWish
 from .._provider import Provider
 from .deployment import Appliance, Found, Record, Source
 
+IMPORT_OPTIONS = ("disk_provisioning", "ip_allocation_policy", "ip_protocol")
+
 
 class Importer(ABC):
     """`wish.creation` holds the placement, `disk_provisioning` and the other options that only an import reads."""
 
     provider: Provider
     warnings: list[str]
+    import_options: ClassVar[frozenset[str]] = frozenset({"disk_provisioning"})  # those of IMPORT_OPTIONS that it has
 
     @abstractmethod
     def inspect(self, vm: Vm) -> Found:
@@ -43,6 +47,9 @@ class Importer(ABC):
     @abstractmethod
     def discard(self, vm: Vm) -> None:
         """Delete a VM that is off and was left at Stage.IMPORTING."""
+
+    def hasten(self, vm: Vm) -> None:  # noqa: B027
+        """End the import that holds the VM, if it is known to be dead. Otherwise the task waits for it to time out."""
 
     def apply(self, world: World, step: Step, wish: VmWish) -> None:
         """Any step but the creation."""

@@ -41,6 +41,7 @@ class Package:
 
     def __init__(self, blob: Blob) -> None:
         self._blob = blob
+        self.label = blob.label
         self._container = _container(blob)
         raw = self._container.descriptor()
         self.descriptor = read_descriptor(raw)
@@ -70,6 +71,11 @@ class Package:
             self._contents[reference.id, decompress] = content
         return self._contents[reference.id, decompress]
 
+    def expected_bytes(self, reference: FileReference) -> int:
+        """For showing progress: as measured, or else as declared. It reads nothing."""
+        known = self._contents.get((reference.id, True)) or self._contents.get((reference.id, False))
+        return known.size_bytes if known else reference.size_bytes or 0
+
     def verify(self) -> None:
         """After the uploads and before the import is completed: a manifest that comes last, and `checksum`."""
         self._verification.finish()
@@ -96,7 +102,7 @@ class Package:
         if not parts and (whole := self._container.find(reference.name)):
             parts.append(whole)
         if not parts:
-            raise Refused(f"The descriptor refers to {reference.name}, which is missing from {self._blob.label}.")
+            raise Refused(f"The descriptor refers to {reference.name}, which is missing from {self.label}.")
         return parts
 
     def _expansion_limit(self, reference: FileReference) -> int:

@@ -54,6 +54,7 @@ def read_descriptor(raw: bytes) -> Descriptor:
         default_deployment_option=None if default is None else attribute(default, "id"),
         systems=tuple(_system(lineage, properties) for lineage in found),
         eulas=tuple(wording.of(eula) for one in contents for eula in children(one, "EulaSection", "License")),
+        is_collection=len(contents) > 1,
     )
     _check_references(descriptor)
     return descriptor

@@ -15,10 +15,10 @@ def single_system(descriptor: Descriptor, system: System, option: str | None) ->
 
     A descriptor without a collection is returned untouched.
     """
+    if not descriptor.is_collection:
+        return descriptor.text
     root = parse(descriptor.text)
     lineage = list(lineages(root))[descriptor.systems.index(system)]
-    if len(lineage) == 1 and len(descriptor.systems) == 1:
-        return descriptor.text
     _inherit_properties(lineage, system, option)
     root[list(root).index(lineage[0])] = lineage[-1]
     for other in [child for child in root if kind(child).startswith("VirtualSystem") and child is not lineage[-1]]:

@@ -44,8 +44,8 @@ class Survey:
     def _look(self, wish: VmWish) -> tuple[Vm, Found] | None:
         place = wish.key, wish.folder, wish.datacenter, wish.vapp
         if place not in self._seen:
-            provider = self._importer.provider
-            vm = provider.read(accepted(Request((wish.bare(),)), provider.rules)).vms.get(wish.key)
+            provider, with_nics = self._importer.provider, replace(wish.bare(), networks=(Nic(None),))
+            vm = provider.read(accepted(Request((with_nics,)), provider.rules)).vms.get(wish.key)
             self._seen[place] = (vm, self._importer.inspect(vm)) if vm else None
         return self._seen[place]
 
@@ -169,12 +169,12 @@ def _check_option(vm: Vm, record: Record, stated: str | None) -> None:
 
 
 def _check_foreign(vm: Vm, options: Options) -> None:
-    """Without a record, nothing tells the deployment option, or which adapter serves which of the package's networks."""
+    """Without a record, nothing tells the deployment option, or which adapter serves which network."""
     problem = f"{vm.name} exists, but ovf_deploy did not deploy it"
     if options["deployment_option"]:
         raise Refused(f"{problem}, so its deployment option is unknown. Leave that out, or choose another 'name'.")
-    connected = {nic.network for nic in vm.nics}
-    if lacking := {str(network) for network in (options["networks"] or {}).values()} - connected:
+    connected = {folded(nic.network or "") for nic in vm.nics}
+    if lacking := [each for each in (options["networks"] or {}).values() if folded(str(each)) not in connected]:
         raise Refused(
             f"{problem}, and none of its adapters is on {listing(lacking)}. "
             "Change them with spindle.virt.vm, or choose another 'name'."
