@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyVmomi import vim
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 class ComputeResource(Entity):
     type_name = "vim.ComputeResource"
     moid_prefix = "domain-s"
+    views: ClassVar[dict[str, Callable[[Any], Any]]] = {}
 
     def __init__(self, datacenter: Datacenter, name: str) -> None:
         world = datacenter.world

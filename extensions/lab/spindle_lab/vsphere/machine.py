@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyVmomi import vim
@@ -63,7 +62,7 @@ class Placement:
 class Vm(Entity):
     type_name = "vim.VirtualMachine"
     cached = frozenset({"config", "runtime", "summary", "guest", "layout", "layoutEx", "snapshot", "network"})
-    views: ClassVar[dict[str, Callable[[Vm], Any]]] = {}  # filled by vm_properties
+    views: ClassVar[dict[str, Callable[[Any], Any]]] = {}
 
     def __init__(self, name: str, placement: Placement, settings: Settings, home: str | None = None) -> None:
         world = placement.folder.world
@@ -89,9 +88,6 @@ class Vm(Entity):
         self._listings: list[dict[Vm, None]] = []
         self._uuid_keys: list[tuple[bool, str]] = []
         self.datastore.plain_files[self.vmx] = 2048
-
-    def getter(self, name: str) -> Callable[[], Any] | None:
-        return partial(self.views[name], self) if name in self.views else super().getter(name)
 
     def commit(self) -> None:
         """Call after every change: it gives a new changeVersion and lists the VM wherever it now belongs."""

@@ -8,7 +8,7 @@ import threading
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from pyVmomi import VmomiSupport, vim
@@ -48,6 +48,7 @@ class Managed:
 
     type_name: str  # such as vim.Folder
     cached: ClassVar[frozenset[str]] = frozenset()  # properties that keep their value until `touch`
+    views: ClassVar[dict[str, Callable[[Any], Any]]] = {}  # properties that other modules add, by name
 
     def __init__(self, world: World, moid: str, type_name: str | None = None) -> None:
         if type_name:
@@ -72,6 +73,8 @@ class Managed:
         return _key(self.type_name, self.moid) in self.world.objects
 
     def getter(self, name: str) -> Callable[[], Any] | None:
+        if name in self.views:
+            return partial(self.views[name], self)
         return getattr(self, f"get_{snake_case(name)}", None)
 
     def read(self, name: str) -> Any:
