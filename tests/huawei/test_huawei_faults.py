@@ -45,6 +45,7 @@ def test_endpoints_come_from_the_region_the_cloud_or_an_override():
         ({"ecs_endpoint": "http://127.0.0.1:1"}, "HTTPS"),
         ({"project_id": "my project"}, "'project_id'"),
         ({"project_id": "f" * 32}, "Check 'project_id'"),
+        ({"project_id": "f" * 32, "project": "region1"}, f"has the id {PROJECT_ID}"),
         ({"secret_key": "two words"}, "'secret_key' has a space"),
     ],
 )

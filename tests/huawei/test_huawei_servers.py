@@ -28,6 +28,18 @@ def test_the_default_zone_does_not_hide_a_server_in_another(cloud):
     cloud({"name": "db1", "zone": "region1b"}).unchanged("vm", name="db1", **NEW)
 
 
+def test_a_name_in_another_letter_case_makes_no_second_server(cloud):
+    assert "there is 'db1'" in cloud("db1").refused("vm", name="DB1", **NEW)
+
+
+def test_a_server_in_error_can_only_be_deleted(cloud):
+    rig = cloud("db1")
+    rig.console.server("db1").status = "ERROR"
+    assert "ERROR" in rig.run("vm_disk_info", name="db1")["warnings"][0]
+    assert "status ERROR" in rig.refused("vm", name="db1", state="started")
+    rig.converge("vm", name="db1", state="absent")
+
+
 def test_a_large_inventory_costs_no_request_per_server(cloud):
     rig = cloud("db1", extra_vms=300)
     with rig.recording() as requests:

@@ -71,6 +71,14 @@ def test_duplicates_from_two_controllers_are_refused_until_one_is_destroyed(clou
     rig.unchanged("vm_disk", name="db1", disks=[DATA])
 
 
+def test_destroying_by_name_never_moves_on_to_a_namesake(cloud):
+    rig = cloud(volumes=[{"name": "old"}, {"name": "Old", "zone": "region1b"}])
+    destroy = [{"source": "old", "state": "absent", "destroy": True}]
+    assert "2 volumes" in rig.refused("vm_disk", disks=destroy)
+    rig.converge("vm_disk", zone="region1a", disks=destroy)
+    assert rig.console.volume_names() == ["Old"]
+
+
 def test_a_damaged_record_stops_only_tasks_on_its_server(cloud):
     rig = cloud("db1", "db2")
     rig.run("vm_disk", name="db1", disks=[DATA])

@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 import requests
@@ -51,19 +51,25 @@ class Client:
         self._session = secured(requests.Session(), options, read_seconds, retries(("GET", "POST", "PUT", "DELETE")))
         self._session_for_once = secured(requests.Session(), options, read_seconds)
         self._pace = threading.Lock()
+        self._login = threading.Lock()
+        self._logged_in = False
+        self._rejected_login: Rejected | None = None
         self.project_id = ""
         self.project_id = self._project_id(options)
 
     def _project_id(self, options: Mapping[str, Any]) -> str:
-        if stated := options["project_id"]:
-            if not (stated.isascii() and stated.isalnum()):
-                raise Refused(f"'project_id' is 32 letters and digits, not '{stated}'. A name goes in 'project'.")
-            return str(stated).lower()
+        stated: str = (options["project_id"] or "").lower()
+        if stated and not (stated.isascii() and stated.isalnum()):
+            raise Refused(f"'project_id' is 32 letters and digits, not '{stated}'. A name goes in 'project'.")
+        if stated and not options["project"]:
+            return stated
         name = options["project"] or login.region(options)
         reply = self.send(Call(f"look up the project {name}", "iam", "GET", "/v3/projects", query={"name": name}))
         ids = [str(each["id"]) for each in reply.get("projects", ()) if each["name"] == name]
         if len(ids) != 1:
             raise Refused(f"Expected one project called {name}, found: {listing(ids)}. Check 'region' and 'project'.")
+        if stated not in ("", ids[0]):
+            raise Refused(f"The project {name} has the id {ids[0]}, but 'project_id' or its variable says {stated}.")
         return ids[0]
 
     def close(self) -> None:
@@ -71,6 +77,17 @@ class Client:
         self._session_for_once.close()
 
     def send(self, call: Call) -> Json:
+        """Repeated bad signatures lock a key, so the first call goes alone, and after a rejected login none goes."""
+        with self._login:
+            if self._rejected_login:
+                raise self._rejected_login
+            if not self._logged_in:
+                body = self._send(call)
+                self._logged_in = True
+                return body
+        return self._send(call)
+
+    def _send(self, call: Call) -> Json:
         for _attempt in polling(f"Huawei Cloud to stop throttling (HTTP 429) and {call.what}", self.timeout_seconds, 1):
             reply = self._exchange(call)
             if reply.status_code != 429:
@@ -79,9 +96,12 @@ class Client:
             body = reply.json() if reply.content or call.method == "GET" else {}
         except ValueError:
             body = None
-        if reply.status_code >= 300 or not isinstance(body, dict):
-            raise from_reply(call.what, reply.status_code, body)
-        return body
+        if reply.status_code < 300 and isinstance(body, dict):
+            return body
+        error = from_reply(call.what, reply.status_code, body, secrets=astuple(self._keys))
+        if reply.status_code == 401:
+            self._rejected_login = error
+        raise error
 
     def _exchange(self, call: Call) -> requests.Response:
         url = self.endpoints[call.service] + call.path.replace("{project}", self.project_id)
@@ -97,9 +117,10 @@ class Client:
     def get(self, what: str, service: str, path: str, **query: object) -> Json:
         return self.send(Call(what, service, "GET", path, query=query))
 
-    def get_if_present(self, what: str, service: str, path: str) -> Json | None:
+    def get_if_present(self, what: str, service: str, path: str, key: str) -> Json | None:
+        """The whole reply, which is sure to have `key`."""
         try:
-            return self.get(what, service, path)
+            return _having(key, self.get(what, service, path), what)
         except Rejected as error:
             if error.not_found:
                 return None
@@ -110,9 +131,7 @@ class Client:
         what = f"list {key.replace('_', ' ')}"
         items: dict[str, Json] = {}
         while True:
-            reply = self.get(what, service, path, limit=PAGE_SIZE, **query)
-            if key not in reply:
-                raise from_reply(what, 200, None)
+            reply = _having(key, self.get(what, service, path, limit=PAGE_SIZE, **query), what)
             page, known = reply[key], len(items)
             items |= {each["id"]: each for each in page}
             counted = "count" in reply and len(items) >= reply["count"] and len(page) < PAGE_SIZE
@@ -136,3 +155,9 @@ class Client:
             with self._pace:
                 time.sleep(1 / POLLS_PER_SECOND)
         return {**reply, "entities": job.get("entities") or {}}
+
+
+def _having(key: str, reply: Json, what: str) -> Json:
+    if key not in reply:
+        raise from_reply(what, 200, None)
+    return reply

@@ -1,6 +1,6 @@
 """Huawei Cloud's ways of saying no, as one kind of error."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._model.errors import Failed
@@ -30,12 +30,15 @@ class Rejected(Failed):
         return self.status == 404 and bool(self.code) and not self.code.startswith("APIGW")
 
 
-def from_reply(what: str, status: int, body: object) -> Rejected:
+def from_reply(what: str, status: int, body: object, secrets: Iterable[str | None] = ()) -> Rejected:
     """The gateway's body is flat; the services nest theirs under one key, such as `error` or `itemNotFound`."""
     found: Mapping[str, Any] = body if isinstance(body, dict) else {}
     inner = next((each for each in found.values() if isinstance(each, dict)), {})
     code = str(found.get("error_code") or inner.get("code") or "")
-    text = str(found.get("error_msg") or inner.get("message") or "the reply is not the API's")[:500].rstrip(".")
+    text = str(found.get("error_msg") or inner.get("message") or "the reply is not the API's")
+    for secret in filter(None, secrets):  # the gateway quotes a request that it could not verify
+        text = text.replace(secret, "********")
+    text = text[:500].rstrip(".")
     advice = " Check 'project_id' and 'region'." if code == _OTHER_PROJECT else _ADVICE.get(status, "")
     return Rejected(f"Huawei Cloud could not {what}: {text} ({f'HTTP {status} {code}'.strip()}).{advice}", status, code)
 

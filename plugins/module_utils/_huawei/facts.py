@@ -59,6 +59,10 @@ class ServerFacts:
     pending_keys: tuple[str, ...] = ()  # the metadata keys of the record of pending work
     recipe: Recipe | None = None
 
+    @property
+    def healthy(self) -> bool:
+        return self.status in ("ACTIVE", "SHUTOFF")
+
 
 @dataclass(frozen=True)
 class RegionFacts:

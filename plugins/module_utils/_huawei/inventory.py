@@ -53,7 +53,7 @@ class Inventory:
 
     def server(self, server_id: str) -> Json | None:
         """A deleted server can go on answering."""
-        reply = self._client.get_if_present(f"read server {server_id}", "ecs", f"{SERVERS}/{server_id}")
+        reply = self._client.get_if_present(f"read server {server_id}", "ecs", f"{SERVERS}/{server_id}", "server")
         return reply["server"] if reply and reply["server"]["status"] not in _GONE else None
 
     def servers(self, wishes: Sequence[VmWish]) -> dict[str, Json]:
@@ -66,7 +66,18 @@ class Inventory:
             if server["status"] not in _GONE:  # the name filter is fuzzy too
                 by_name.setdefault(server["name"], []).append(server)
         found = each_read(lambda wish: self._meant(wish, by_name), wishes)
-        return {wish.key: server for wish, server in zip(wishes, found, strict=True) if server}
+        servers = {wish.key: server for wish, server in zip(wishes, found, strict=True) if server}
+        if new := [wish for wish in wishes if wish.may_create and wish.key not in servers]:
+            self._check_spelling(new)
+        return servers
+
+    def _check_spelling(self, new: Sequence[VmWish]) -> None:
+        """A name in the wrong letter case must not make a second server."""
+        wishes = {wish.key.casefold(): wish for wish in new}
+        for server in self._client.pages("ecs", f"{SERVERS}/detail", "servers"):
+            wish = wishes.get(server["name"].casefold())
+            if wish and server["name"] != wish.key and server["status"] not in _GONE:
+                raise Refused(f"There is no VM '{wish.key}', but there is '{server['name']}'. Spell it that way.")
 
     def _meant(self, wish: VmWish, by_name: dict[str, list[Json]]) -> Json | None:
         candidates = [self.server(wish.uuid)] if wish.uuid else by_name.get(str(wish.name), [])
@@ -80,14 +91,14 @@ class Inventory:
 
     def block_devices(self, server_id: str) -> Json | None:
         path = f"{SERVERS}/{server_id}/block_device"
-        return self._client.get_if_present(f"list the disks of server {server_id}", "ecs", path)
+        return self._client.get_if_present(f"list the disks of server {server_id}", "ecs", path, "volumeAttachments")
 
     def subnet_ids(self, server_id: str) -> list[str]:
         reply = self._client.get(f"list the NICs of server {server_id}", "ecs", f"{SERVERS}/{server_id}/os-interface")
         return [each["net_id"] for each in reply["interfaceAttachments"]]
 
     def volume(self, volume_id: str) -> Json | None:
-        reply = self._client.get_if_present(f"read volume {volume_id}", "evs", f"{VOLUMES}/{volume_id}")
+        reply = self._client.get_if_present(f"read volume {volume_id}", "evs", f"{VOLUMES}/{volume_id}", "volume")
         return reply["volume"] if reply else None
 
     def volumes(self) -> dict[str, Json]:

@@ -18,7 +18,7 @@ from .catalog import Catalog
 from .client import Client
 from .group_writes import GroupWrites
 from .inventory import Inventory, fixed_address
-from .reading import Reading, Unsettled
+from .reading import Reading, Unsettled, Zones
 from .refusals import check_destroyable, is_resize
 from .rules import HuaweiRules, Tidy
 from .server_writes import ServerWrites
@@ -37,7 +37,7 @@ class Huawei(Provider):
     def __init__(self, client: Client, options: Mapping[str, Any]) -> None:
         self.scope = f"{client.endpoints['ecs']} {client.project_id}"
         self._client = client
-        self._default_zone = options["default_zone"] and options["default_zone"].lower()
+        self._zones = Zones(*(options[name] and options[name].lower() for name in ("zone", "default_zone")))
         self._inventory = Inventory(client)
         self._catalog = Catalog(client)
         self._wishes: dict[str, VmWish] = {}
@@ -53,7 +53,7 @@ class Huawei(Provider):
         next(attempts)
         while True:
             try:
-                return Reading(self._inventory, self._catalog, request, self._default_zone).world()
+                return Reading(self._inventory, self._catalog, request, self._zones).world()
             except Unsettled as unsettled:
                 try:
                     next(attempts)

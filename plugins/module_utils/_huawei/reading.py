@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 from .._model.errors import Refused, listing
@@ -35,14 +35,20 @@ class Unsettled(Exception):
     """A job is still running, or the services do not agree yet. Read again."""
 
 
+@dataclass(frozen=True)
+class Zones:
+    stated: str | None  # the task's own, which limits a search
+    default: str | None  # for a new server
+
+
 class Reading:
     """One look at everything that a task is about."""
 
-    def __init__(self, inventory: Inventory, catalog: Catalog, request: Request, default_zone: str | None) -> None:
+    def __init__(self, inventory: Inventory, catalog: Catalog, request: Request, zones: Zones) -> None:
         self._inventory = inventory
         self._catalog = catalog
         self._request = request
-        self._default_zone = default_zone
+        self._zones = zones
         self._other_server = cache(inventory.server)
         self._servers = inventory.servers(request.vms)
         self._listed_ids = {server["id"] for server in self._servers.values()}
@@ -74,9 +80,7 @@ class Reading:
         return World(vms, blueprints, found, outsiders, self._group(vms.values()), facts)
 
     def _found(self) -> dict[str, Disk]:
-        zones = {server[ZONE] for server in self._servers.values()} | {
-            wish.zone for wish in self._request.vms if wish.zone
-        }
+        zones = {wish.zone for wish in self._request.vms} or {self._zones.stated}
         ids = {source: self._volumes.meant(source, zones) for source in self._sources()}
         for wish in (disk for vm in self._request.vms for disk in vm.disks):
             if volume_id := ids.get(wish.source or ""):
@@ -178,7 +182,7 @@ class Reading:
     def _blueprint(self, wish: VmWish) -> Blueprint:
         if name := wish.creation.get("server_group"):
             group_called(self._groups, name)
-        new = blueprint(self._catalog, wish, self._default_zone)
+        new = blueprint(self._catalog, wish, self._zones.default)
         earlier = self._servers.get(wish.key, {}).get("id")  # foreseen as deleted
         claims = self._left_by(replace(wish, uuid=earlier), new.vm.facts.zone)
         held = self._volumes.held_by(earlier)

@@ -9,7 +9,7 @@ from .._model.errors import Refused, listing, unknown
 from .._model.group_changes import JoinGroup
 from .._model.state import Attachment, Sharing, Vm, World
 from .._model.vm_changes import DeleteVm, SetNic, SetVm
-from .._model.wishes import VmWish
+from .._model.wishes import State, VmWish
 
 HOLDERS_AT_MOST = 16
 
@@ -20,6 +20,9 @@ def is_resize(change: Change) -> TypeGuard[SetVm]:
 
 def check_server(before: World, after: World, wish: VmWish, changes: Sequence[Change]) -> None:
     vm = before.vms[wish.key]
+    asked = changes or wish.state in (State.STARTED, State.STOPPED)
+    if asked and not vm.facts.healthy and wish.state is not State.ABSENT:
+        raise Refused(f"{vm.name} has the status {vm.facts.status}. Repair it in the console, or delete it.")
     for change in changes:
         _check_state(vm, change)
         _check_change(before, vm, change)
@@ -37,8 +40,6 @@ def check_destroyable(held: Attachment) -> None:
 def _check_state(vm: Vm, change: Change) -> None:
     if vm.facts.locked:
         raise Refused(f"{vm.name} is locked, by an administrator or another service. Unlock it first.")
-    if vm.facts.status not in ("ACTIVE", "SHUTOFF") and not isinstance(change, DeleteVm):
-        raise Refused(f"{vm.name} has the status {vm.facts.status}, and must be running or stopped to be changed.")
     if vm.facts.prepaid and (isinstance(change, DeleteVm) or is_resize(change)):
         raise Refused(f"{vm.name} is prepaid, so resizing or deleting it is an order. Do that in the console.")
 

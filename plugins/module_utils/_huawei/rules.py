@@ -150,6 +150,8 @@ class HuaweiRules(Rules):
         return Guest(f"/dev/disk/by-id/virtio-{disk.id[:20]}", disk.id[:20])
 
     def warnings(self, vm: Vm) -> Sequence[str]:
+        if not vm.facts.healthy:
+            return [f"{vm.name} has the status {vm.facts.status}, and is reported as stopped."]
         if vm.groups or not any(each.sharing is Sharing.RESERVATIONS for each in vm.attachments):
             return ()
         return [f"{vm.name} is in no anti-affinity group, so SCSI reservations may not tell it from another server."]

@@ -1,6 +1,6 @@
 """The project's volumes at one moment: which one a source means, and which keep a name for a server."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from .._model.errors import Refused, listing
@@ -35,16 +35,18 @@ class Volumes:
             for word in "".join(own_metadata(volume).values()).split('"'):
                 self._by_word.setdefault(word, {})[volume["id"]] = None
 
-    def held_by(self, server_id: str) -> set[str]:
-        return self._by_holder.get(server_id, set())
+    def held_by(self, server_id: str | None) -> set[str]:
+        return self._by_holder.get(server_id or "", set())
 
-    def meant(self, source: str, zones: Iterable[str]) -> str | None:
-        """The id of the volume with this id or name. Of namesakes, those in the servers' zones count."""
+    def meant(self, source: str, zones: Collection[str | None]) -> str | None:
+        """The id of the volume with this id, or with this name in the stated zones (None: any).
+
+        No namesake is preferred to another, or a second run of a destroying task would find the next best.
+        """
         if (volume_id := canonical_id(source)) in self.listed:
             return volume_id
         named = self._by_name.get(source.casefold(), [])
-        named = [each for each in named if each["name"] == source] or named
-        named = [each for each in named if each["availability_zone"] in zones] or named
+        named = [each for each in named if None in zones or each["availability_zone"] in zones]
         if len(named) > 1:
             shown = listing(f"{each['id']} ({each['size']} GB in {each['availability_zone']})" for each in named)
             raise Refused(f"{len(named)} volumes are called {source}: {shown}. Give the id as 'source'.")
