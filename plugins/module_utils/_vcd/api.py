@@ -1,5 +1,6 @@
 """Reads, queries and writes within one VDC."""
 
+import math
 import random
 import re
 import threading
@@ -10,11 +11,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from .._model.errors import Conflict, Failed, Refused, listing, unknown
-from .._waiting import polling
+from .._model.errors import Conflict, Refused, listing, unknown
+from .._waiting import polling, timed_out
 from .client import Session
-from .errors import ApiError, stated_error
-from .markup import Element, child, children, qualified, uuid_in
+from .errors import ApiError, TaskError, task_error
+from .markup import Element, children, qualified, uuid_in
 
 PAGE_SIZE = 128  # the most that a server gives by default
 UNFINISHED = ("queued", "preRunning", "running")
@@ -104,46 +105,46 @@ class Api:
         while True:
             try:
                 write = build()
-                return write and self._carry_out(purpose, write, task_seconds or self.timeout_seconds)
+                return write and self._carry_out(write, task_seconds or self.timeout_seconds)
             except ApiError as error:
                 if error.code == "DUPLICATE_NAME":
                     raise Conflict(f"Could not {purpose}. {error}") from error
                 if not error.busy or time.monotonic() > deadline:
                     waited = f" in {self.timeout_seconds:g} s" if error.busy else ""
-                    raise ApiError(error.status, error.code, f"Could not {purpose}{waited}. {error}") from error
+                    raise type(error)(f"Could not {purpose}{waited}. {error}", error.status, error.code) from error
             time.sleep(random.uniform(0.5, 1.5) * pause_seconds)
             pause_seconds = min(pause_seconds * 1.5, 5)
 
-    def _carry_out(self, purpose: str, write: Write, task_seconds: float) -> Element:
+    def _carry_out(self, write: Write, task_seconds: float) -> Element:
         reply = self.session.send(write.method, write.href, write.body, write.kind)
-        if reply is None:
-            return None
+        if reply is None or reply.tag == qualified("CatalogItem"):  # an upload's task ends only after its files
+            return reply
         # Other replies are new entities, so no task under them is an old one.
         for task in [reply] if reply.tag == qualified("Task") else children(reply, "Tasks/Task"):
-            self.await_task(purpose, task, task_seconds)
+            self._await_task(task, task_seconds)
         return reply
 
-    def await_task(self, purpose: str, task: Element, task_seconds: float) -> None:
-        for _attempt in polling(f"Cloud Director to {purpose}", task_seconds):
+    def _await_task(self, task: Element, task_seconds: float) -> None:
+        deadline = time.monotonic() + task_seconds
+        for _attempt in polling("a task", math.inf):
             if task.get("status") in UNFINISHED:
                 task = self.session.get(task.get("href"))
             if task.get("status") == "success":
                 return
             if task.get("status") not in UNFINISHED:
                 raise task_error(task)
+            if time.monotonic() > deadline:
+                raise TaskError(str(timed_out("its task", task_seconds)))
 
-    def cancel_tasks(self, href: str) -> None:
+    def cancel_tasks(self, href: str, operation: str = "") -> None:
+        """Cancel the entity's running tasks whose name holds `operation`."""
         for task in running_tasks(self.session.get(href)):
-            self.session.send("POST", f"{task.get('href')}/action/cancel")
+            if operation in task.get("operationName", "").lower():
+                self.session.send("POST", f"{task.get('href')}/action/cancel")
 
 
 def running_tasks(entity: Element) -> list[Element]:
     return [task for task in children(entity, "Tasks/Task") if task.get("status") in UNFINISHED]
-
-
-def task_error(task: Element) -> Failed:
-    error = child(task, "Error")
-    return ApiError(500, "", f"Its task was {task.get('status')}.") if error is None else stated_error(error)
 
 
 def like(name: str) -> str:

@@ -84,7 +84,7 @@ def blueprint(api: Api, vdc: VdcFacts, wish: VmWish, vm: Vm, origin: str, source
         recipe=recipe,
     )
     disks = tuple(_unmade(each, recipe, resizable=consolidate or not fast) for each in vm.attachments)
-    nics = _nics(wish, vm.nics, [*vdc.networks, *vapp_networks])
+    nics = networks.as_stated(_nics(wish, vm.nics, [*vdc.networks, *vapp_networks]), wish.networks or ())
     made = replace(vm, name=name, id=None, power=Power.OFF, attachments=disks, nics=nics, facts=facts)
     return Blueprint(made, f"{origin} in vApp {wish.vapp}" if wish.vapp else origin)
 

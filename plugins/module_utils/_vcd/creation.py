@@ -12,10 +12,12 @@ from .facts import Recipe, VdcFacts
 from .markup import Element, child, children, drop, link, node, put, uuid_in
 
 
-def create(api: Api, vdc: VdcFacts, blueprint: Vm, importing: bool = False) -> Vm:
+def create(api: Api, vdc: VdcFacts, blueprint: Vm) -> Vm:
     """What must still follow is noted in the description, as the call takes no metadata."""
     recipe: Recipe = blueprint.facts.recipe
-    notes = {"consolidate": blueprint.facts.owes_consolidation or None, "importing": importing or None}
+    known = {*vdc.networks, *blueprint.facts.vapp_networks}
+    blueprint = replace(blueprint, nics=tuple(networks.completed(nic, known) for nic in blueprint.nics))
+    notes = {"consolidate": blueprint.facts.owes_consolidation or None, "importing": blueprint.facts.importing or None}
     description = records.as_description(encode(notes)) if any(notes.values()) else ""
     if recipe.vapp:
         with api.turn(f"vApp {recipe.vapp.casefold()}"):

@@ -68,6 +68,7 @@ class VmFacts:
     media_slots: frozenset[Slot] = frozenset()  # CD drives
     vapp_networks: tuple[str, ...] = ()
     owes_consolidation: bool = False
+    importing: bool = False
     recipe: Recipe | None = None
 
 

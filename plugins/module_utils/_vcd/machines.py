@@ -11,7 +11,7 @@ from .._model.vm_changes import SetNic, SetVm
 from .._waiting import polling
 from . import lookup, networks, records
 from .api import Api, Write, like
-from .errors import ApiError
+from .errors import ApiError, TaskError
 from .facts import CONSOLIDATION_RIGHT, VdcFacts
 from .hardware import POWER
 from .markup import Element, child, drop, node, put, text, uuid_in
@@ -132,10 +132,11 @@ def power_off(api: Api, vm: Vm, force: bool, shutdown_seconds: float) -> None:
         try:
             _undeploy(api, vm, "shut down", "shutdown", shutdown_seconds)
             return
-        except Failed as error:
-            if not isinstance(error, ApiError):
-                with suppress(Failed):  # a shutdown that is still waiting would keep the VM busy
-                    api.cancel_tasks(vm.facts.href)
+        except ApiError as error:
+            if not isinstance(error, TaskError) and error.code != "BAD_REQUEST":
+                raise  # the guest was never asked, so there is no ground to cut its power
+            with suppress(ApiError):  # a shutdown that is still waiting would keep the VM busy
+                api.cancel_tasks(vm.facts.href, "undeploy")
             if not force:
                 raise Failed(f"{error} For a slow guest raise 'shutdown_timeout'; 'force' cuts the power.") from error
     _undeploy(api, vm, "power off", "powerOff")

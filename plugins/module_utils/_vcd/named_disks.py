@@ -8,7 +8,7 @@ from .._model.sizes import MIB
 from .._model.slots import Slot, looks_like_slot
 from .._model.state import Attachment, Disk, Sharing
 from . import records
-from .api import Api, Row, matching
+from .api import Api, Row, like, matching, same
 from .errors import ApiError
 from .facts import ADAPTERS, NAMED, SHARING_TYPES, DiskFacts
 from .markup import UUID, Element, child, children, text, uuid_in
@@ -34,8 +34,27 @@ class NamedDisk:
 
 def inventory(api: Api) -> dict[str, Row]:
     """The VDC's named disks, by id. A query, unlike a read, tells a missing disk from a forbidden one."""
-    condition = f"vdc==urn:vcloud:vdc:{uuid_in(api.vdc_href)}"
-    return api.remembered("disk", "all", lambda: {uuid_in(row["href"]): row for row in api.query("disk", condition)})
+    return api.remembered("disk", "all", lambda: {uuid_in(row["href"]): row for row in _rows(api)})
+
+
+def _rows(api: Api, *conditions: str) -> list[Row]:
+    return api.query("disk", f"vdc==urn:vcloud:vdc:{uuid_in(api.vdc_href)}", *conditions)
+
+
+def claiming(api: Api, name: str, owners: set[str]) -> set[str]:
+    """The ids of the disks that were made for any of these VMs under that name, and still have it. Read afresh."""
+    found = set()
+    for row in _rows(api, *([f"name==*-{name}"] if "*" not in like(name) else [])):
+        if any(owner in row.get("description", "") for owner in owners):
+            try:
+                claims = claims_on(api, api.session.get(row["href"]))
+            except ApiError as error:
+                if error.status != 403 or any(each["href"] == row["href"] for each in _rows(api)):
+                    raise
+                continue
+            if any(same(claim.name or "", name) for owner, claim in claims.items() if owner in owners):
+                found.add(uuid_in(row["href"]))
+    return found
 
 
 def made_for(api: Api, vm_id: str) -> list[str]:

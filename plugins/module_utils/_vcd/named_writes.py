@@ -32,7 +32,13 @@ def create(api: Api, world: World, change: CreateDisk) -> None:
         sharingType=SHARING_TYPES[held.sharing],
     )
     write = Write("POST", link(api.vdc, "add", "diskCreateParams"), node("DiskCreateParams", disk), "diskCreateParams")
-    api.write(f"create the {'shared ' if held.shared else ''}disk {held.label} of {owners[0].name}", lambda: write)
+    made = api.write(
+        f"create the {'shared ' if held.shared else ''}disk {held.label} of {owners[0].name}", lambda: write
+    )
+    # Nothing in Cloud Director stops two controllers from making the same disk. Whoever sees the other's gives way.
+    if named_disks.claiming(api, held.label, set(claims)) - {uuid_in(made.get("href"))}:
+        destroy(api, named_disks.at(api, made.get("href")).disk)
+        raise Conflict(f"The disk {held.label} of {owners[0].name} was created by somebody else.")
 
 
 def update(api: Api, disk: Disk, size_bytes: int = 0, profile_href: str | None = None) -> None:

@@ -1,6 +1,7 @@
 """Network adapters, and the networks that a vApp must have before its VMs can use them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from .._model.errors import unknown
 from .._model.state import Nic
@@ -25,6 +26,15 @@ def completed(nic: Nic, known: Iterable[str]) -> Nic:
     network = spelled("network", nic.network or NO_NETWORK, [*known, NO_NETWORK])
     mode = "none" if network == NO_NETWORK else "pool" if nic.mode in (None, "none") else nic.mode
     return Nic(network, mode, nic.ip if mode == "static" else "", device_type=nic.device_type)
+
+
+def as_stated(nics: tuple[Nic, ...], wishes: tuple[Nic, ...]) -> tuple[Nic, ...]:
+    """A network that the task spells in another case is no difference."""
+    stated = {position: str(wish.network) for position, wish in enumerate(wishes)}
+    return tuple(
+        replace(nic, network=stated[position]) if same(stated.get(position, ""), str(nic.network)) else nic
+        for position, nic in enumerate(nics)
+    )
 
 
 def of_vapp(api: Api, vapp_href: str) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ class VcdProvider(Provider):
         }
         return replace(world, vms=vms)
 
-    def set_properties(self, vm: Vm, values: Mapping[str, str]) -> None:
+    def _set_properties(self, vm: Vm, values: Mapping[str, str]) -> None:
         passwords = properties.set_values(self.api, vm.facts.href, vm.name, values)
         self._written.setdefault(vm.id, {}).update({key: values[key] for key in passwords})
 
@@ -105,7 +105,7 @@ class VcdProvider(Provider):
             case "networks":
                 machines.set_nics(self.api, world.facts, vm, changes)
             case "properties":
-                self.set_properties(vm, {change.key: change.after for change in changes})
+                self._set_properties(vm, {change.key: change.after for change in changes})
             case "internal disks":
                 internal_disks.apply(self.api, world.facts, vm, changes)
             case "remounts":

@@ -7,10 +7,10 @@ from dataclasses import replace
 from .._model.disk_changes import in_platform_order
 from .._model.records import decode, decode_pending
 from .._model.slots import parse_slot
-from .._model.state import Attachment, Disk, Holder, Nic, Power, Sharing, Vm, World
+from .._model.state import Attachment, Disk, Holder, Power, Sharing, Vm, World
 from .._model.wishes import Request, VmWish
 from . import blueprints, groups, hardware, lookup, named_disks, networks, properties, records
-from .api import Api, same
+from .api import Api
 from .facts import VdcFacts, is_internal
 from .markup import Element, children, link, uuid_in
 
@@ -68,13 +68,14 @@ def _vm(api: Api, wish: VmWish, document: Element) -> Vm:
     boot = record(records.BOOT_SLOT, "slot")
     vm = hardware.machine(wish.key, document, parse_slot(boot) if boot else None)
     named = [named_disks.at(api, disk).held_by(vm_id, slot) for disk, slot in hardware.named_slots(document).items()]
-    vapp_href = link(document, "up", "vApp")
+    vapp_href, unfinished = link(document, "up", "vApp"), records.unfinished_creation(document)
     facts = replace(
         vm.facts,
         href=href,
         vapp_href=vapp_href,
         vapp_networks=networks.of_vapp(api, vapp_href) if wish.networks else (),
-        owes_consolidation=bool(records.unfinished_creation(document).get("consolidate")),
+        owes_consolidation=bool(unfinished.get("consolidate")),
+        importing=bool(unfinished.get("importing")),
     )
     return replace(
         vm,
@@ -82,7 +83,7 @@ def _vm(api: Api, wish: VmWish, document: Element) -> Vm:
         deletion_protection=record(records.PROTECTION, "owner") == vm_id,
         attachments=in_platform_order([*vm.attachments, *named]),
         detached=_detached(api, vm_id, metadata, named),
-        nics=_as_spelled(vm.nics, wish.networks or ()),
+        nics=networks.as_stated(vm.nics, wish.networks or ()),
         properties=properties.values(api.read(f"{href}/productSections/")) if wish.properties else {},
         pending=decode_pending(metadata.get(records.PENDING, ""), vm_id, lambda disk_id: _disk(api, disk_id)),
         facts=facts,
@@ -99,15 +100,6 @@ def _detached(api: Api, vm_id: str, metadata: Mapping[str, str], held: list[Atta
     candidates = {*named_disks.made_for(api, vm_id), *adopted} - {uuid_in(each.disk.id) for each in held}
     claimed = (found.held_by(vm_id) for each in candidates if (found := named_disks.by_id(api, each)))
     return tuple(sorted((each for each in claimed if each.name), key=lambda each: (each.name, each.disk.id)))
-
-
-def _as_spelled(nics: tuple[Nic, ...], wishes: tuple[Nic, ...]) -> tuple[Nic, ...]:
-    """A network that the task spells in another case is no difference."""
-    stated = {position: str(wish.network) for position, wish in enumerate(wishes)}
-    return tuple(
-        replace(nic, network=stated[position]) if same(stated.get(position, ""), str(nic.network)) else nic
-        for position, nic in enumerate(nics)
-    )
 
 
 def _outsiders(

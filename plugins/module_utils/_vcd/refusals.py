@@ -65,6 +65,19 @@ def _check_internal(where: str, wanted: Attachment, current: Attachment | None) 
         raise Refused(f"{where} is internal, and stays at {current.slot}. Only named disks move.")
 
 
+def check_identities(vm: Vm, wish: VmWish) -> None:
+    for entry in wish.disks:
+        held = vm.at(entry.slot) if entry.slot and entry.destroy and not (entry.name or entry.source) else None
+        if held and not is_internal(held.disk):  # once it is detached, its slot would no longer lead to it
+            raise Refused(f"Slot {entry.slot} of {vm.name} holds a named disk. Give its source: {held.disk.source}.")
+    for name in (*(each.name for each in wish.disks if each.name), *wish.order):
+        namesakes = [each.disk.source for each in (*vm.attachments, *vm.detached) if each.is_called(name)]
+        if len(namesakes) > 1:
+            raise Refused(
+                f"{vm.name} has several disks '{name}': {listing(namesakes)}. Remove one by its source alone."
+            )
+
+
 def check_changes(vm: Vm, after: World, changes: Sequence[Change]) -> None:
     for change in changes:
         if isinstance(change, DiskChange):

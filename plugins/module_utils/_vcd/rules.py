@@ -33,7 +33,6 @@ class VcdRules(Rules):
         "cluster": _PLACEMENT,
         "datastore": "Give a 'storage_profile'.",
         "type": "The VDC decides between thin and thick; give a 'storage_profile' for the class of storage.",
-        "disk_provisioning": "The VDC decides between thin and thick.",
         "mode": "Named disks are independent of snapshots, and internal ones are not.",
         "iops_limit": "Give a 'storage_profile' that has the limit.",
         "replica_zones": "Give a 'storage_profile' that replicates.",
@@ -88,6 +87,7 @@ class VcdRules(Rules):
 
     def supply(self, before: World, after: World, wish: VmWish, changes: Sequence[Change]) -> Sequence[Change]:
         vm = before.vms[wish.key]
+        refusals.check_identities(vm, wish)
         refusals.check_changes(vm, after, changes)
         if vm.facts.owes_consolidation and wish.creation.get("consolidate_disks"):
             return [Consolidate(vm.key)]

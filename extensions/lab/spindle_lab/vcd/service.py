@@ -45,10 +45,14 @@ class CloudDirector:
         self.server = site.listen("vcd", self._recognise)
         self.cloud.public_url = f"https://{settings['public_host']}:{self.server.port}"
 
+    @staticmethod
+    def refusal(status: int = 400, code: str = "BAD_REQUEST") -> Response:
+        """An error in Cloud Director's form, for injected faults."""
+        return _error(Fault(status, code, "The lab was told to refuse this request."))
+
     def _recognise(self, request: Request) -> Call:
         name, write, answer = self._handler(request)
-        refusal = Fault(400, "BAD_REQUEST", "The lab was told to refuse this write.")
-        return Call(name, write, partial(self._run, answer, request), partial(_error, refusal))
+        return Call(name, write, partial(self._run, answer, request), self.refusal)
 
     def _handler(self, request: Request) -> tuple[str, bool, Callable[[Request], Response]]:
         call = f"{request.method} {request.path}"
