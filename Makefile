@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: setup demo test test-peers lint
+.PHONY: setup demo test test-peers test-sweep test-guest test-release test-live bench lint
 
 setup: .venv/ready
 
@@ -20,6 +20,21 @@ test: setup
 
 test-peers: setup
 	$(BIN)/pytest tests/peers
+
+test-sweep: setup
+	$(BIN)/pytest -n auto --dist worksteal tests/sweep
+
+test-guest: setup
+	$(BIN)/pytest tests/guest
+
+test-release: setup
+	$(BIN)/pytest tests/release
+
+test-live: setup
+	$(BIN)/pytest tests/live
+
+bench: setup
+	PYTHONPATH=tests $(BIN)/python -m bench $(ONLY)
 
 lint: setup
 	$(BIN)/ruff check .

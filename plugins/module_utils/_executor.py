@@ -130,6 +130,7 @@ class Execution:
                 self._conflicts, self._progress_at = 0, time.monotonic()
             elif not isinstance(error, Conflict):
                 self.failed.setdefault(step.changes[0].vm or step.changes[0].target, str(error))
+                self._owing.add(step.vm)  # a provider may record work of its own
                 if isinstance(step.changes[0], PowerOff):
                     self._maybe_stopping.add(step.vm)
         if failures := [error for error in errors if error and not isinstance(error, Conflict)]:
@@ -164,7 +165,7 @@ class Execution:
             self._approved = False
             self._converge(read_and_plan(self._provider, request), request)
         except SpindleError as error:
-            return f" Restoring the former state failed too, and is left for the next run: {error}"
+            return f" Whatever this run took down is left for the next run to restore: {error}"
         return ""
 
     def _await_addresses(self, world: World) -> World:

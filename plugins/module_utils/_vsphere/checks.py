@@ -9,7 +9,9 @@ from .._model.errors import Refused, listing
 from .._model.sizes import MIB, TIB, format_size
 from .._model.state import Attachment, Sharing, Vm, World
 from .._model.vm_changes import DeleteVm, SetNic, SetVm
-from .facts import EAGER, FLAT, OTHER, PHYSICAL_RDM, THIN, VIRTUAL_RDM, Estate, lacks_zeroing
+from .._model.wishes import VmWish
+from .controllers import bus_sharing_of
+from .facts import EAGER, FLAT, OTHER, THIN, VIRTUAL_RDM, Estate, lacks_zeroing
 from .new_disks import unsuited
 
 DISK_BYTES_AT_MOST = 62 * TIB
@@ -17,18 +19,18 @@ NICS_AT_MOST = 10
 MULTI_WRITER_HOSTS_AT_MOST = 8
 
 
-def check_changes(before: World, after: World, key: str, changes: Sequence[Change]) -> None:
-    vm = before.vms[key]
+def check_changes(before: World, after: World, wish: VmWish, changes: Sequence[Change]) -> None:
+    vm = before.vms[wish.key]
     for change in changes:
         if isinstance(change, DeleteVm):
             for held in change.kept:
                 _check_not_in_snapshot(vm, held, "must outlive the VM, and cannot be detached")
         elif isinstance(change, SetVm):
-            _check_shape(after.vms[key], change)
+            _check_shape(after.vms[wish.key], change)
         elif isinstance(change, SetNic):
             _check_nic(vm, change)
         elif isinstance(change, DiskChange):
-            _check_disk_change(after, after.vms[key], change)
+            _check_disk_change(after, wish, change)
     _check_space(before.facts, vm, changes)
 
 
@@ -67,26 +69,31 @@ def _check_not_in_snapshot(vm: Vm, held: Attachment, what: str) -> None:
         )
 
 
-def _check_disk_change(world: World, vm: Vm, change: DiskChange) -> None:
-    held = change.attachment
+def _check_disk_change(world: World, wish: VmWish, change: DiskChange) -> None:
+    vm, held = world.vms[wish.key], change.attachment
+    joins = isinstance(change, (CreateDisk, AttachDisk))
+    alters = change.alters if isinstance(change, EditDisk) else lambda setting: False
     if isinstance(change, (DetachDisk, DestroyDisk)):
         _check_not_in_snapshot(vm, held, "cannot be removed")
+    if held.disk.lun and alters("slot"):
+        _check_not_in_snapshot(vm, held, "cannot be moved")
     if (
         isinstance(change, (CreateDisk, GrowDisk))
-        and held.disk.kind == FLAT
+        and not held.disk.lun
         and (held.disk.size_bytes or 0) > DISK_BYTES_AT_MOST
     ):
         raise Refused(f"Disk {held.label} of {vm.name} cannot be larger than 62 TB.")
-    if isinstance(change, EditDisk) and change.alters("mode") and vm.facts.has_snapshot:
-        raise Refused(
-            f"The mode of {held.label} cannot change while {vm.name} has a snapshot. Remove the snapshots first."
-        )
-    if isinstance(change, (CreateDisk, AttachDisk)):
+    if alters("mode") and vm.facts.has_snapshot:
+        raise Refused(f"The mode of {held.label} cannot change while {vm.name} has a snapshot. Remove the snapshots.")
+    if joins:
         _check_reach(world.facts, vm, held)
-    if held.shared and (
-        isinstance(change, (CreateDisk, AttachDisk)) or (isinstance(change, EditDisk) and change.alters("sharing"))
-    ):
-        _check_sharing(world, vm, held)
+    if held.shared and (joins or alters("sharing")):
+        hosts = {world.vms[each.key].facts.host for each in world.holders(held.disk) if each.key}
+        on_one_host = held.slot is not None and bus_sharing_of(vm, wish, held.slot.controller) == "virtual"
+        if why := _unshareable_disk(world.facts, held, on_one_host) or _unshareable_by(
+            world.facts, vm, held, hosts, on_one_host
+        ):
+            raise Refused(f"Disk {held.label} of {vm.name} cannot be shared: {why}.")
 
 
 def _check_reach(estate: Estate, vm: Vm, held: Attachment) -> None:
@@ -108,33 +115,33 @@ def _check_reach(estate: Estate, vm: Vm, held: Attachment) -> None:
         raise Refused(f"On {host.name}, the LUN {name} {lun.unusable}, so it cannot be mapped.")
 
 
-def _check_sharing(world: World, vm: Vm, held: Attachment) -> None:
-    estate: Estate = world.facts
-    disk, where = held.disk, f"Disk {held.label} of {vm.name} cannot be shared"
-    datastore = estate.datastores.get(disk.facts.file.datastore)
-    hosts = {world.vms[each.key].facts.host for each in world.holders(disk) if each.key}
+def _unshareable_disk(estate: Estate, held: Attachment, on_one_host: bool) -> str | None:
+    disk, datastore = held.disk, estate.datastores.get(held.disk.facts.file.datastore)
     if disk.kind == OTHER or disk.facts.chain:
-        raise Refused(f"{where}: it is a snapshot, a linked clone or of another sparse format.")
-    if lacks_zeroing(disk) or (
-        disk.kind == FLAT and not disk.exists and disk.type != EAGER and datastore and datastore.type == "VMFS"
-    ):
-        raise Refused(f"{where}: it is {disk.type}, and on VMFS a shared disk must be eagerzeroedthick.")
-    if disk.kind == FLAT and datastore and len(hosts) != 1 and (why := unsuited(datastore, False, held.sharing)):
-        raise Refused(f"{where} on {datastore.name}, which {why}. Choose another datastore, or map a LUN.")
+        return "it is part of a snapshot or a linked clone, or of a sparse format"
+    if disk.kind == VIRTUAL_RDM and held.sharing is Sharing.RESERVATIONS and not on_one_host:
+        return "reservations across hosts need 'compatibility_mode: physical'"
+    if disk.kind != FLAT or datastore is None:
+        return None
+    if datastore.type == "VMFS" and (lacks_zeroing(disk) or (not disk.exists and disk.type != EAGER)):
+        return f"it is {disk.type}, and on VMFS a shared disk must be eagerzeroedthick"
+    if not on_one_host and (why := unsuited(datastore, False, held.sharing)):
+        return f"{datastore.name} {why}. Choose another datastore, or map a LUN"
+    return None
+
+
+def _unshareable_by(estate: Estate, vm: Vm, held: Attachment, hosts: set[str], on_one_host: bool) -> str | None:
     if vm.facts.tracks_changes:
-        raise Refused(f"{where} while changed block tracking is on, as a second node would not start. Switch it off.")
-    if held.sharing is Sharing.RESERVATIONS and disk.kind == VIRTUAL_RDM and len(hosts) > 1:
-        raise Refused(f"{where} across hosts: reservations need 'compatibility_mode: physical'.")
+        return "changed block tracking is on, so a second node would not start. Switch it off"
+    if on_one_host and len(hosts) > 1:
+        return "virtual bus sharing needs all its holders on one host. Use physical bus sharing"
     if held.sharing is Sharing.MULTI_WRITER and len(hosts) > MULTI_WRITER_HOSTS_AT_MOST:
-        raise Refused(f"{where} by {len(hosts)} hosts: multi-writer spans at most {MULTI_WRITER_HOSTS_AT_MOST}.")
-    seen = {
-        host: table[disk.lun].uuid
-        for host, table in estate.luns.items()
-        if host in hosts and disk.lun in table and disk.lun
-    }
-    if disk.kind in (PHYSICAL_RDM, VIRTUAL_RDM) and len(set(seen.values())) > 1:
+        return f"its holders are on {len(hosts)} hosts, and multi-writer spans at most {MULTI_WRITER_HOSTS_AT_MOST}"
+    seen = {host: lun.uuid for host in hosts if (lun := estate.luns.get(host, {}).get(held.disk.lun or ""))}
+    if len(set(seen.values())) > 1:
         names = listing(f"{estate.hosts[host].name} as vml.{uuid}" for host, uuid in seen.items())
-        raise Refused(f"{where}: it is seen by {names}. Present it under one LUN number to all hosts (KB 1016210).")
+        return f"it is seen by {names}. Present it under one LUN number to all hosts (KB 1016210)"
+    return None
 
 
 def _check_space(estate: Estate, vm: Vm, changes: Sequence[Change]) -> None:

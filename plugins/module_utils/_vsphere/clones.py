@@ -20,9 +20,8 @@ from .luns import Luns
 from .naming import escaped, file_safe
 from .networks import cards, nic_spec, read_nics
 from .placement import Placement, Placer
-from .reconfigure import settings_spec
 from .session import Properties
-from .vms import DEVICES, ENABLE_UUID, VM_PATHS, is_true, read_vm, settings_of
+from .vms import DEVICES, ENABLE_UUID, VM_PATHS, is_true, read_vm, settings_of, settings_spec
 
 NAME_LENGTH_AT_MOST = 80
 

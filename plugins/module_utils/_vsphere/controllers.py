@@ -85,6 +85,11 @@ def _type(vm: Vm, wish: VmWish, name: str) -> str:
     return "lsilogicsas" if boot and boot.type == "lsilogicsas" else "paravirtual"
 
 
+def bus_sharing_of(vm: Vm, wish: VmWish, name: str) -> str:
+    existing = vm.facts.controller(name)
+    return _stated(wish, name).bus_sharing or (existing.bus_sharing if existing else "none")
+
+
 def _disks_on(vm: Vm, name: str) -> list[Attachment]:
     return [each for each in vm.attachments if each.slot and each.slot.controller == name]
 
@@ -102,8 +107,6 @@ def suitable_slots(vm: Vm, wish: VmWish, held: Attachment, bus: str | None) -> I
 
 def _suits(vm: Vm, wish: VmWish, name: str, held: Attachment) -> bool:
     others = [each for each in _disks_on(vm, name) if each.disk.id != held.disk.id]
-    existing = vm.facts.controller(name)
-    bus_sharing = _stated(wish, name).bus_sharing or (existing.bus_sharing if existing else None)
     # Stated slots of later entries count too, or this disk could spoil their controller.
     coming = [e for e in wish.disks if e.slot and e.slot.controller == name and not e.absent and not vm.at(e.slot)]
     reserving = [
@@ -115,7 +118,7 @@ def _suits(vm: Vm, wish: VmWish, name: str, held: Attachment) -> bool:
         return (
             all(reserving) and _type(vm, wish, name) in _RESERVING_TYPES and _stated(wish, name).bus_sharing != "none"
         )
-    return not any(reserving) and bus_sharing in (None, "none")
+    return not any(reserving) and bus_sharing_of(vm, wish, name) == "none"
 
 
 def needed_controllers(before: World, after: Vm, wish: VmWish, placed: Sequence[Attachment]) -> list[SetController]:

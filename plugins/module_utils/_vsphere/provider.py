@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._model.changes import Change, Step
-from .._model.disk_changes import AttachDisk, DestroyDisk, DiskChange, GrowDisk
+from .._model.disk_changes import DestroyDisk, DiskChange, GrowDisk
 from .._model.errors import Refused
 from .._model.group_changes import SetGroup
 from .._model.state import Vm, World
@@ -15,10 +15,9 @@ from .._provider import Provider
 from .facts import EAGER
 from .faults import trying
 from .groups import write_group
-from .mappings import verify_mappings
+from .mappings import reconfigure
 from .power import power_off, power_on
 from .reading import Reader
-from .reconfigure import Reconfiguration
 from .rules import VsphereRules
 from .session import Session
 
@@ -84,15 +83,8 @@ class Vsphere(Provider):
                 self.reader.files.changed(each.disk.facts.file)
 
     def _reconfigure(self, world: World, step: Step) -> None:
-        reader, key = self.reader, str(step.vm)
-        spec = Reconfiguration(
-            world, step, reader.properties[key], reader.files, reader.policies, reader.inventory
-        ).spec()
-        self._written.add(key)
-        self.session.wait(reader.references[key].ReconfigVM_Task(spec))
-        mappings = [each for each in step.changes if isinstance(each, AttachDisk) and not each.disk.facts.lun_confirmed]
-        if mappings:
-            verify_mappings(reader, world.vms[key], mappings)
+        self._written.add(step.vm)
+        reconfigure(self.reader, world, step)
 
     def _delete(self, reference: Any, vm: Vm, change: DeleteVm) -> None:
         # Destroy_Task takes every attached disk with it, and has no changeVersion. This is the last look.

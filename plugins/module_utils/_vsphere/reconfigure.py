@@ -1,52 +1,37 @@
 """All of a step's changes to one VM, and the records that go with them, as one ConfigSpec."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from pyVmomi import VmomiSupport, vim
 
-from .._model.changes import Change, Step
+from .._model.changes import Change
 from .._model.disk_changes import AttachDisk, CreateDisk, DestroyDisk, DetachDisk, DiskChange, EditDisk, GrowDisk
 from .._model.records import encode_pending
 from .._model.sizes import MIB
 from .._model.slots import Slot
-from .._model.state import Attachment, Sharing, World
+from .._model.state import Attachment, Sharing, Vm, World
 from .._model.vm_changes import Remember, SetEntry, SetNic, SetVm
 from . import records
 from .controllers import SetController
 from .devices import BUS_SHARING, CONTROLLER_CLASSES, FLAT_BACKING, MULTI_WRITER, RDM_BACKING, controller_devices
 from .facts import EAGER, FLAT, INDEPENDENT, OTHER, PHYSICAL_RDM, THIN
-from .files import Files
-from .inventory import Inventory
 from .networks import DeviceSpec, nic_spec
 from .new_disks import with_uuid
-from .policies import Policies
 from .properties import VAPP_CONFIG, edit_spec
+from .reading import Reader
 from .rules import PinRecords
 from .session import Properties
-from .vms import DEVICES, ENABLE_UUID, is_true, settings_of
-
-
-def settings_spec(settings: Mapping[str, str]) -> Any:
-    spec = vim.vm.ConfigSpec(
-        extraConfig=[vim.option.OptionValue(key=key, value=value) for key, value in settings.items()]
-    )
-    for key, value in settings.items():
-        if key.lower() == ENABLE_UUID:  # it also has a field of its own, which wins
-            spec.flags = vim.vm.FlagInfo(diskUuidEnabled=is_true(value))
-    return spec
+from .vms import DEVICES, settings_of, settings_spec
 
 
 class Reconfiguration:
     """An edit sends the whole device as it was just read, because what it leaves out may be reset."""
 
-    def __init__(
-        self, world: World, step: Step, properties: Properties, files: Files, policies: Policies, inventory: Inventory
-    ) -> None:
-        self._world, self._step, self._properties = world, step, properties
-        self._files, self._policies, self._inventory = files, policies, inventory
-        self._vm = world.vms[str(step.vm)]
+    def __init__(self, reader: Reader, world: World, properties: Properties, vm: Vm) -> None:
+        self._world, self._properties, self._vm = world, properties, vm
+        self._files, self._policies, self._inventory = reader.files, reader.policies, reader.inventory
         self._devices = {each.key: each for each in properties[DEVICES]}
         self._controllers = controller_devices(properties[DEVICES])
         self._device_specs: dict[int, Any] = {}  # by device key, in the order to send
@@ -54,9 +39,9 @@ class Reconfiguration:
         self._vapp_values: dict[str, str] = {}
         self._fields: dict[str, Any] = {}
 
-    def spec(self) -> Any:
+    def spec(self, planned: Sequence[Change]) -> Any:
         after = self._vm
-        changes = [self._identified(change) for change in self._step.changes]
+        changes = [self._identified(change) for change in planned]
         for change in changes:
             self._add(change)
             after = change.foresee(after)

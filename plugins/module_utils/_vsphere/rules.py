@@ -131,7 +131,7 @@ class VsphereRules(Rules):
         vm = before.vms[wish.key]
         if vm.facts.template and (changes or wish.controllers or wish.state is State.STARTED):
             raise Refused(f"{vm.name} is a template, which cannot be changed. Convert it to a VM first.")
-        check_changes(before, after, wish.key, changes)
+        check_changes(before, after, wish, changes)
         if wish.key not in after.vms:
             return ()
         placed = [

@@ -3,7 +3,7 @@
 import ssl
 import time
 from collections.abc import Callable, Mapping
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
@@ -48,6 +48,15 @@ def tls_context(options: Mapping[str, Any]) -> ssl.SSLContext:
         raise Refused(f"'ca_path' names {options['ca_path']}, which holds no PEM certificate.") from error
 
 
+class _XmlResponse(HTTPResponse):
+    """pyVmomi reads a proxy's well-formed HTML page as an empty result, which would mean "no such VM"."""
+
+    def begin(self) -> None:
+        super().begin()
+        if not self.headers.get_content_type().endswith("/xml"):
+            raise HTTPException(f"{self.status} {self.reason}, in a reply that is not SOAP")
+
+
 class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
     def __init__(self, options: Mapping[str, Any], context: ssl.SSLContext, **settings: Any) -> None:
         self.name, port = address(options)
@@ -73,6 +82,11 @@ class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
         if not common:
             raise Failed(f"{self.name} offers no vSphere API version that this pyVmomi knows. Upgrade pyvmomi.")
         self.ComputeVersionInfo(common[0])
+
+    def GetConnection(self) -> Any:
+        connection = super().GetConnection()
+        connection.response_class = _XmlResponse
+        return connection
 
     def _versions(self) -> ElementTree.Element:
         connection = self.GetConnection()
@@ -104,9 +118,8 @@ class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
                 return send()
             except ssl.SSLCertVerificationError as error:
                 raise untrusted(self.name, error.verify_message) from error
-            except (OSError, HTTPException, ExpatError, ElementTree.ParseError, SoapAdapter.ParserError) as error:
+            except (OSError, HTTPException, ExpatError, ElementTree.ParseError) as error:
                 pause = next(pauses, None)
                 if pause is None:
-                    reason = "a reply that is not SOAP" if not isinstance(error, (OSError, HTTPException)) else error
-                    raise Failed(f"No answer from {self.name}: {reason}. It is safe to run the task again.") from error
+                    raise Failed(f"No answer from {self.name}: {error}. It is safe to run the task again.") from error
                 time.sleep(pause)

@@ -1,6 +1,8 @@
 """A VM's properties as our model."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from pyVmomi import vim
 
@@ -52,6 +54,16 @@ _TRUE = ("true", "1", "yes")
 def settings_of(properties: Properties) -> dict[str, str]:
     """vSphere ignores the case of these keys."""
     return {each.key.lower(): str(each.value or "") for each in properties.get("config.extraConfig", ())}
+
+
+def settings_spec(settings: Mapping[str, str]) -> Any:
+    spec = vim.vm.ConfigSpec(
+        extraConfig=[vim.option.OptionValue(key=key, value=value) for key, value in settings.items()]
+    )
+    for key, value in settings.items():
+        if key.lower() == ENABLE_UUID:  # it also has a field of its own, which wins
+            spec.flags = vim.vm.FlagInfo(diskUuidEnabled=is_true(value))
+    return spec
 
 
 def read_vm(wish: VmWish, properties: Properties, inventory: Inventory, luns: Luns) -> Vm:
