@@ -16,6 +16,7 @@ from contextlib import contextmanager
 
 from pyVim.connect import SmartConnect
 from pyVmomi import SoapStubAdapter, pbm, vim, vmodl
+from spindle_lab.lab import running
 
 GIB = 1 << 30
 Devices = vim.vm.device
@@ -263,3 +264,15 @@ class Client:
             requestContext={"vcSessionCookie": cookie},
         )
         return pbm.ServiceInstance("ServiceInstance", stub).RetrieveContent().profileManager
+
+
+@contextmanager
+def fresh_lab(task_ms=0, extra_vms=0, **estate):
+    """A client on a lab of its own, whose simulation is `client.service`. Fails if the lab crashed meanwhile."""
+    with (
+        running(["vsphere"], {"vsphere": estate}, task_ms=task_ms, extra_vms=extra_vms) as lab,
+        connected(lab) as client,
+    ):
+        client.lab, client.service = lab, lab.services["vsphere"]
+        yield client
+        assert not client.service.server.crashes

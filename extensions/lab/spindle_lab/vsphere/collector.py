@@ -34,7 +34,8 @@ class Collector(SessionObject):
         self.pages: dict[str, tuple[list[Selected], int]] = {}
         self.filters: list[Any] = []
         self.version = 0
-        self.waits = 0  # a newer wait, or a cancellation, ends the one before
+        self.cancellations = 0
+        self.waiters: list[object] = []
 
 
 class ContainerView(SessionObject):

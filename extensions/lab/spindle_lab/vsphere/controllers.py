@@ -47,7 +47,8 @@ TYPES = {
 
 
 def family_of(device: Any) -> Family | None:
-    return _family_of_type(type(device))
+    kind: type = type(device)
+    return _family_of_type(kind)
 
 
 @cache

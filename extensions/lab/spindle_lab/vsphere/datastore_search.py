@@ -66,7 +66,8 @@ def _matches(name: str, patterns: list[str]) -> bool:
 def _results(datastore: Datastore, directory: str, names: list[str], spec: Any) -> Any:
     friendly = {uuid: name for name, uuid in datastore.namespaces.items()} if not directory else {}
     files = []
-    for name, size_bytes, info in (entry for name in sorted(names) for entry in _entries(datastore, name, spec.query)):
+    entries = [entry for name in sorted(names) for entry in _entries(datastore, name, spec.query)]
+    for name, size_bytes, info in entries:
         info.path, info.friendlyName = posixpath.basename(name), friendly.get(name)
         info.fileSize = size_bytes if spec.details and spec.details.fileSize else None
         info.modification = EPOCH if spec.details and spec.details.modification else None

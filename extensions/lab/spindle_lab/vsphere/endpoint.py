@@ -56,8 +56,7 @@ def _versions_document(newest: str) -> bytes:
     ).encode()
 
 
-def _fault(world: World, fault: Any) -> Response:
-    version = _PBM_VERSION if type(fault).__name__.startswith("pbm.") else world.version
+def _fault(fault: Any, version: str) -> Response:
     return Response(500, soap.fault_reply(fault, version), _XML)
 
 
@@ -65,14 +64,14 @@ def _soap_call(world: World, request: Request, namespace: str) -> Call:
     try:
         envelope = soap.Envelope.parse(request.body)
     except vmodl.MethodFault as fault:
-        return _constant("malformed request", _fault(world, fault))
+        return _constant("malformed request", _fault(fault, world.version))
     method = METHODS.get(envelope.method)
     refusal = "A general system error occurred: the lab was told to refuse this write"
     return Call(
         envelope.method,
         bool(method and method.write),
         lambda: _answer(world, request, envelope, namespace),
-        lambda: _fault(world, vmodl.fault.SystemError(msg=refusal, reason=refusal)),
+        lambda: _fault(vmodl.fault.SystemError(msg=refusal, reason=refusal), world.version),
     )
 
 
@@ -95,7 +94,7 @@ def _answer(world: World, request: Request, envelope: soap.Envelope, namespace: 
                 raise vmodl.fault.InvalidRequest(msg=f"{request.path} does not serve {envelope.namespace}")
             result = _invoke(context, envelope)
         except vmodl.MethodFault as fault:
-            return _fault(world, fault)
+            return _fault(fault, context.version)
     headers = dict(_XML)
     if context.login and context.login is not before:
         headers["Set-Cookie"] = f'vmware_soap_session="{context.login.cookie}"; Path=/; HttpOnly; Secure;'

@@ -188,6 +188,6 @@ def named(what: str, name: str | None, among: Mapping[str, Any]) -> Any:
     """The one called `name`, or without a name the first."""
     if name is None and among:
         return next(iter(among.values()))
-    if name not in among:
+    if name is None or name not in among:
         raise EstateError(f"in vsphere: there is no {what} {name!r}; there are: {', '.join(among) or 'none'}")
     return among[name]

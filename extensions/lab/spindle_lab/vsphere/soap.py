@@ -110,7 +110,7 @@ def reply(envelope: Envelope, result: str) -> bytes:
 
 
 def fault_reply(fault: Any, version: str) -> bytes:
-    namespace, name = VmomiSupport.GetQualifiedWsdlName(type(fault))
+    namespace, name = VmomiSupport.GetQualifiedWsdlName(VmomiSupport.GetCompatibleType(type(fault), version))
     serializer = _Serializer(version, namespace)
     info = VmomiSupport.Object(name=f"{name}Fault", type=object, version=version, flags=0)
     serializer._SerializeDataObject(changed(fault, msg=None), info, f' xmlns="{namespace}"', namespace)

@@ -96,7 +96,7 @@ def destroy_filter(context: Context, target: Filter) -> None:
 
 @method("CancelWaitForUpdates")
 def cancel_wait(context: Context, collector: Managed) -> None:
-    collector_of(context, collector).waits += 1
+    collector_of(context, collector).cancellations += 1
     context.world.lock.notify_all()
 
 
@@ -111,19 +111,32 @@ def wait_for_updates_ex(context: Context, target: Managed, version: str | None, 
     seconds, limit = (options.maxWaitSeconds, options.maxObjectUpdates) if options else (None, None)
     if (seconds or 0) < 0 or (limit is not None and limit <= 0):
         raise faults.invalid_argument("options")
-    _resume(collector, version)
-    turn = collector.waits = collector.waits + 1
+    lock = context.world.lock
+    turn = object()
+    collector.waiters.append(turn)
+    lock.wait_for(lambda: collector.waiters[0] is turn)  # the waits on one collector take turns
+    try:
+        _resume(collector, version)
+        return soap.Xml(_poll(context, collector, seconds, min(limit or DEFAULT_PAGE, LARGEST_PAGE)))
+    finally:
+        collector.waiters.remove(turn)
+        if collector.waiters:
+            lock.notify_all()
+
+
+def _poll(context: Context, collector: Collector, seconds: int | None, limit: int) -> str:
+    cancellations = collector.cancellations
     deadline = None if seconds is None else time.monotonic() + seconds
-    while not (result := _update_set(context, collector, min(limit or DEFAULT_PAGE, LARGEST_PAGE))):
+    while not (result := _update_set(context, collector, limit)):
         remaining = None if deadline is None else deadline - time.monotonic()
         if remaining is not None and remaining <= 0:
             break
         context.world.lock.wait(remaining)
         if context.session.cookie not in context.world.sessions:
             raise context.world.not_authenticated()
-        if collector.waits != turn:
+        if collector.cancellations != cancellations:
             raise vmodl.fault.RequestCanceled(msg="The task was canceled by a user.")
-    return soap.Xml(result)
+    return result
 
 
 def _resume(collector: Collector, version: str | None) -> None:
