@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import pytest
 from ovf.packages import files_of, fixture, ova, stand_in, web_server, write_ova
@@ -114,3 +115,9 @@ def test_a_deployment_option_that_the_server_ignores_fails_the_task(vcd, applian
     rig.wire.intercept = keep_the_default_size
     assert "did not apply" in rig.attempt("ovf_deploy", src=appliance, deployment_option="small", **GATEWAY)["msg"]
     assert (templates(rig), rig.cloud.all(Vm)) == (["linux"], [])
+
+
+def test_an_option_is_chosen_in_a_descriptor_whose_attributes_have_no_prefix(vcd, tmp_path):
+    descriptor = re.sub(rb" ovf:(id|default|configuration)=", rb" \1=", fixture("appliance"))
+    source = write_ova(tmp_path, files_of(descriptor))
+    assert vcd().run("ovf_deploy", src=source, deployment_option="small", **GATEWAY)["vms"]["gw"]["cpus"] == 2

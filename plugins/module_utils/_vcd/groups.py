@@ -12,8 +12,11 @@ from .markup import Element, children, link, node, text, uuid_in
 _APART = "Anti-Affinity"
 
 
-def _rule(api: Api, name: str) -> Element:
-    rules = children(api.session.get(link(api.vdc, "down", "vmaffinityrules")), "VmAffinityRule")
+def _rules(api: Api) -> list[Element]:
+    return children(api.session.get(link(api.vdc, "down", "vmaffinityrules")), "VmAffinityRule")
+
+
+def _called(rules: list[Element], name: str) -> Element:
     found = [each for each in rules if same(text(each, "Name"), name)]
     if len(found) > 1:
         raise Refused(f"{len(found)} rules are called '{name}': {listing(each.get('id') for each in found)}. Keep one.")
@@ -28,11 +31,17 @@ def _members(rule: Element) -> dict[str, Element]:
 
 
 def with_group(api: Api, world: World, name: str, foreseen: Mapping[str, Vm | None]) -> World:
-    rule = _rule(api, name)
+    """Each VM gets all its rules, and the one that the task names under the task's spelling."""
+    rules = [each for each in _rules(api) if text(each, "Polarity") == _APART or same(text(each, "Name"), name)]
+    rule = _called(rules, name)
+    held: dict[str | None, set[str]] = {}
+    for each in rules:
+        for member in _members(each):
+            held.setdefault(member, set()).add(name if each is rule else text(each, "Name"))
+    vms = {key: replace(vm, groups=frozenset(held.get(vm.uuid, ()))) for key, vm in world.vms.items()}
     if rule is None:
-        return world
+        return replace(world, vms=vms)
     members = _members(rule)
-    vms = {key: replace(vm, groups=frozenset({name})) if vm.uuid in members else vm for key, vm in world.vms.items()}
     listed = {vm.uuid for vm in vms.values()}
     deleted = {key.casefold() for key, vm in foreseen.items() if vm is None}
     names = (each.get("name") or key for key, each in members.items() if key not in listed)
@@ -42,7 +51,7 @@ def with_group(api: Api, world: World, name: str, foreseen: Mapping[str, Vm | No
 
 def apply(api: Api, world: World, change: SetGroup) -> None:
     def build() -> Write:
-        rule = _rule(api, change.name)
+        rule = _called(_rules(api), change.name)
         if (rule is None) != (world.group is None):
             raise Conflict(f"The rule '{change.name}' was changed by somebody else.")
         if isinstance(change, DeleteGroup):

@@ -7,6 +7,7 @@ from lxml import etree
 
 from .._model.errors import Failed, Refused
 from .._ovf.deployment import Appliance
+from .._ovf.document import attribute
 from .._ovf.package import Content, Package
 from .._ovf.progress import Progress
 from .._waiting import polling
@@ -68,12 +69,17 @@ def _descriptor(appliance: Appliance) -> Element:
     envelope = parse(appliance.text.encode())
     ovf = envelope.tag.partition("}")[0] + "}"
     for option in envelope.iterfind("{*}DeploymentOptionSection/{*}Configuration"):
-        option.set(f"{ovf}default", str(option.get(f"{ovf}id") == appliance.record.option).lower())
+        _unset(option, "default")
+        option.set(f"{ovf}default", str(attribute(option, "id") == appliance.record.option).lower())
     for file in envelope.iterfind("{*}References/{*}File"):
-        if file.attrib.pop(f"{ovf}compression", None) == "gzip":
-            file.attrib.pop(f"{ovf}size", None)
-        file.attrib.pop(f"{ovf}chunkSize", None)
+        _unset(file, "chunkSize", *(["compression", "size"] if attribute(file, "compression") == "gzip" else []))
     return envelope
+
+
+def _unset(element: Element, *names: str) -> None:
+    """With or without a prefix."""
+    for key in [key for key in element.attrib if key.rpartition("}")[2] in names]:
+        del element.attrib[key]
 
 
 def _links(template: Element) -> dict[str, str]:

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from . import descriptor, tasks
 from .documents import entity_document, links, machine_sections, reference
 from .faults import Fault, bad_request, no_access
-from .markup import Element, children, media, node, parse, text
+from .markup import Element, children, media, node, text
 from .routing import Context, route
 from .state import Catalog, Cloud, Task, Template, TemplateVm, Upload, Vdc
 
@@ -118,7 +118,7 @@ def _take_descriptor(context: Context, template: Template, task: Task) -> None:
         raise bad_request("The descriptor is already uploaded.")
     template.files[DESCRIPTOR] = Upload(len(body), len(body))
     try:
-        envelope = parse(body)
+        envelope = descriptor.read(body)
         for vm in descriptor.machines(envelope, template):
             context.cloud.add(vm)
         template.has_eula = bool(children(envelope, ".//ovf:EulaSection"))

@@ -6,7 +6,7 @@ No call of the API takes a deployment option, so the descriptor's default one ap
 import re
 
 from .faults import bad_request
-from .markup import Element, children, number, qualified
+from .markup import Element, children, number, parse, qualified
 from .state import ADAPTER_OF_BUS_TYPE, Drive, Nic, Template, TemplateVm
 
 _ADAPTERS = {sub_type.lower(): adapter for (_bus, sub_type), adapter in ADAPTER_OF_BUS_TYPE.items()}
@@ -24,6 +24,15 @@ def _megabytes(quantity: str, units: str) -> int:
     power = re.search(r"2\s*\^\s*(\d+)", units)
     shift = int(power[1]) if power else {"megabytes": 20, "gigabytes": 30}.get(units.lower(), 0)
     return -(-(number(quantity) << shift) >> 20)
+
+
+def read(body: bytes) -> Element:
+    """VMware's own appliances leave the prefix off some attributes, so its importers must accept that."""
+    envelope = parse(body)
+    for element in envelope.iter(qualified("ovf:*")):
+        for name in [name for name in element.attrib if "{" not in name]:
+            element.set(qualified(f"ovf:{name}"), element.attrib.pop(name))
+    return envelope
 
 
 def file_sizes(envelope: Element) -> dict[str, int | None]:
