@@ -1,0 +1,101 @@
+"""Reads what an audit needs: the disks of all VMs that might share, and everything else only of those that do."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from pyVmomi import vim
+
+from .._audit.clusters import KeepApart, Node, Survey, data_key, shares
+from .._model.state import Attachment
+from .._model.wishes import VmWish
+from .facts import Estate, Host
+from .holders import Holders
+from .inventory import Inventory
+from .luns import Luns
+from .session import Properties
+from .survey_scope import Scopes, host_references
+from .vms import DEVICES, VM_PATHS, read_vm, settings_of
+
+
+class _Census(Holders):
+    """Also knows each VM's disks."""
+
+    def disks_by_vm(self) -> dict[str, list[Attachment]]:
+        disks: dict[str, list[Attachment]] = {}
+        for key, holdings in self._holdings.items():
+            for each in holdings:
+                if key == data_key(each.attachment):
+                    disks.setdefault(each.moid, []).append(each.attachment)
+        return disks
+
+    def sharers(self, held: Attachment) -> set[str]:
+        key = data_key(held)
+        holdings = [each for each in self.of(key) if data_key(each.attachment) == key]
+        return {each.moid for each in holdings} if shares([each.attachment for each in holdings]) else set()
+
+
+class SharingSurvey:
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._session = inventory.session
+        self._luns = Luns(inventory.session, inventory)
+        self._census = _Census(inventory, self._luns)
+        self.offline: Sequence[Host] = ()  # hosts of the nodes' clusters that could not be read
+        self.unreadable: list[str] = []  # VMs that have no configuration
+
+    def of_hosts(self, hosts: Sequence[Host]) -> Survey:
+        found = self._session.retrieve(host_references(self._session, hosts), {vim.HostSystem: ["vm"]})
+        ours = {vm._moId for host in found for vm in host.get("vm", ())}
+        self._census.search(moid for host in hosts for moid in host.datastores)
+        disks = {moid: held for moid, held in self._census.disks_by_vm().items() if moid in ours}
+        self._census.search_for(each.disk for held in disks.values() for each in held if each.disk.lun)
+        return self.of_vms({moid for moid, held in disks.items() if any(map(self._census.sharers, held))})
+
+    def of_vms(self, moids: Collection[str]) -> Survey:
+        """These VMs, and all that are joined to them by disks, wherever they run."""
+        nodes: list[Node] = []
+        asked: set[str] = set()
+        while missing := set(moids) - asked:
+            asked |= missing
+            nodes += (new := self._nodes(missing))
+            held = [each for node in new for each in node.vm.attachments]
+            self._census.search_for(each.disk for each in held if each.disk.facts.file.datastore in self._known())
+            moids = {moid for each in held for moid in self._census.sharers(each)}
+        sharing = [node for node in nodes if any(map(self._census.sharers, node.vm.attachments))]
+        return Survey(sharing, self._estate(sharing), list(self._rules({node.host for node in sharing})))
+
+    def _known(self) -> Collection[str]:
+        """A disk of an unknown kind, or on a datastore that is gone, names no datastore that could be searched."""
+        return self._inventory.datastores.keys()
+
+    def _nodes(self, moids: Iterable[str]) -> list[Node]:
+        references = [self._session.reference(vim.VirtualMachine, moid) for moid in sorted(moids)]
+        found = self._session.retrieve(references, {vim.VirtualMachine: (*VM_PATHS, "parent")})
+        self.unreadable += [vm["name"] for vm in found if DEVICES not in vm]
+        readable = [vm for vm in found if DEVICES in vm]
+        self._inventory.load(vm[path] for vm in readable for path in ("runtime.host", "parent") if vm.get(path))
+        return list(map(self._node, readable))
+
+    def _node(self, found: Properties) -> Node:
+        vm = read_vm(VmWish(moid=found["self"]._moId), found, self._inventory, self._luns)
+        folder = self._inventory.path(found["parent"]) if found.get("parent") else None
+        windows = (found.get("config.guestId") or "").startswith("win")
+        return Node(vm, vm.name, self._inventory.hosts[vm.facts.host], folder, windows, settings_of(found))
+
+    def _estate(self, nodes: Sequence[Node]) -> Estate:
+        inventory = self._inventory
+        mapping = {node.host.moid for node in nodes if any(each.disk.lun for each in node.vm.attachments)}
+        if not mapping:
+            return Estate(inventory.hosts, inventory.datastores)
+        scope = Scopes(self._session, inventory).around(mapping)
+        self.offline = scope.offline
+        self._luns.load(host.moid for host in scope.hosts)
+        luns = {host.moid: self._luns.by_host[host.moid] for host in scope.hosts}
+        return Estate(inventory.hosts, inventory.datastores, luns=luns, in_use=self._luns.in_use())
+
+    def _rules(self, hosts: Iterable[Host]) -> Iterator[KeepApart]:
+        moids = {host.compute for host in hosts if host.clustered}
+        clusters = [self._session.reference(vim.ClusterComputeResource, moid) for moid in moids]
+        for cluster in self._session.retrieve(clusters, {vim.ClusterComputeResource: ["configurationEx"]}):
+            for rule in cluster["configurationEx"].rule:
+                if isinstance(rule, vim.cluster.AntiAffinityRuleSpec):
+                    yield KeepApart(rule.name, bool(rule.enabled), frozenset(vm._moId for vm in rule.vm))
