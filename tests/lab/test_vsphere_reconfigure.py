@@ -119,6 +119,10 @@ def test_a_path_needs_its_directory(vc):
     assert path not in vc.service.disk_contents()
 
 
+def test_a_directory_named_after_the_vm_is_made_on_demand(vc):
+    assert vc.add_disk("vm", "scsi0:1", path="[vmfs2] vm/data.vmdk") == "[vmfs2] vm/data.vmdk"
+
+
 def test_vsan_paths_read_back_with_a_uuid_directory(vc):
     vsan, namespaces = vc.datastore("vsan1"), vc.content.datastoreNamespaceManager
     with pytest.raises(vim.fault.CannotCreateFile):

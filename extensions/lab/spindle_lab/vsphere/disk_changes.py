@@ -122,6 +122,11 @@ def _create(change: Change) -> DiskFile:
     if name and datastore.has(name):
         raise faults.file_exists(datastore.path_of(name))
     traits = _mapping_traits(change, datastore) if _is_mapping(backing) else _file_traits(change, datastore)
+    directory, _slash, base_name = name.rpartition("/")
+    if directory == file_stem(vm.name) and directory not in datastore.directories:
+        # The one directory that need not exist: community.vmware's vmware_guest_disk names it and never makes it
+        # (unconfirmed on a real server).
+        name = f"{datastore.make_top_directory(directory)}/{base_name}"
     name = name or datastore.free_disk_name(vm.directory_on(datastore), file_stem(vm.name))
     return datastore.new_disk(name, **traits)
 
