@@ -7,6 +7,7 @@ from .._model.state import Sharing
 
 ENABLE_UUID = "disk.EnableUUID"
 KEEP_RESERVATIONS = "releaseResvOnPowerOff"
+_WSFC_TYPES = ("paravirtual", "lsilogicsas", "nvme")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Profile:
     disk_mode: str | None = None  # of shared virtual disks; None takes any
     vmfs_provisioning: str = "eagerzeroedthick"  # elsewhere the storage decides
     keeps_reservations: bool = False  # a node that powers off must not release them
+    follows_boot_controller: bool = False  # its guests may lack the paravirtual driver
 
     @property
     def bus_sharing(self) -> str:
@@ -50,7 +52,7 @@ PROFILES: Mapping[str, Profile] = {
     each.name: each
     for each in (
         # "Setup for Windows Server Failover Clustering". The node limits are unconfirmed.
-        Profile("wsfc", Sharing.RESERVATIONS, ("paravirtual", "lsilogicsas", "nvme"), ("physical",), 5, 6),
+        Profile("wsfc", Sharing.RESERVATIONS, _WSFC_TYPES, ("physical",), 5, 6, follows_boot_controller=True),
         _multi_writer("oracle_rac"),
         # KB 326919, for fence_scsi and fence_mpath.
         Profile("pacemaker", Sharing.RESERVATIONS, ("paravirtual",), ("physical",), 5, 5, keeps_reservations=True),
