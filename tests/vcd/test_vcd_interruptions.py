@@ -43,7 +43,7 @@ def test_two_disks_of_one_name_are_listed_and_not_chosen_between(vcd):
     rig.run("vm_disk", name="db1", disks=NAMED[:2])
     one, two = sorted(rig.cloud.all(NamedDisk), key=lambda disk: disk.name)
     two.description = one.description
-    message = rig.refused("vm_disk", name="db1", disks=[{"name": "one", "state": "absent", "destroy": True}])
+    message = rig.refused("vm_disk", name="db1", timeout=1, disks=[{"name": "one", "state": "absent", "destroy": True}])
     assert one.urn in message and two.urn in message
     rig.converge("vm_disk", name="db1", disks=[{"source": two.urn, "state": "absent", "destroy": True}])
 

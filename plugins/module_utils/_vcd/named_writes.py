@@ -1,6 +1,7 @@
 """Writes to named disks, and to their attachments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from .._model.disk_changes import CreateDisk, EditDisk
@@ -11,6 +12,7 @@ from .._model.state import Attachment, Disk, Vm, World
 from . import machines, named_disks, records
 from .api import Api, Write
 from .blueprints import NAME_AT_MOST
+from .errors import ApiError
 from .facts import SHARING_TYPES
 from .hardware import DISK_SETTINGS, named_slots, slot_of
 from .markup import child, children, link, node, text, uuid_in
@@ -66,7 +68,24 @@ def destroy(api: Api, disk: Disk) -> None:
         _check_loose(api, disk)
         return Write("DELETE", disk.facts.href)
 
-    api.write(f"destroy the disk {disk.source}", build)
+    with _unless_overtaken(api, disk):
+        api.write(f"destroy the disk {disk.source}", build)
+
+
+@contextmanager
+def _unless_overtaken(api: Api, disk: Disk, vm: Vm | None = None) -> Iterator[None]:
+    """An error is a conflict if somebody has meanwhile deleted the disk, or attached it (to `vm`, if one is given)."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status not in (400, 403):
+            raise
+        api.forget("disk", disk.id)
+        if named_disks.by_id(api, disk.id):
+            holders = map(uuid_in, named_disks.holder_hrefs(api, disk.facts.href))
+            if not any(vm is None or each == vm.uuid for each in holders):
+                raise
+        raise Conflict(f"The disk {disk.source} was changed by somebody else.") from error
 
 
 def _check_loose(api: Api, disk: Disk) -> None:
@@ -103,7 +122,7 @@ def attach(api: Api, world: World, vm: Vm, held: Attachment) -> None:
         body = node("DiskAttachOrDetachParams", *place)
         return Write("POST", f"{vm.facts.href}/disk/action/attach", body, "diskAttachOrDetachParams")
 
-    with api.turn(disk.id):
+    with api.turn(disk.id), _unless_overtaken(api, disk, vm):
         if not held.shared:
             _check_loose(api, disk)
         if held.storage_policy != disk.facts.storage_profile:

@@ -1,5 +1,7 @@
 """The world of one task."""
 
+import math
+import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,12 +11,16 @@ from .._model.records import decode, decode_pending
 from .._model.slots import parse_slot
 from .._model.state import Attachment, Disk, Holder, Power, Sharing, Vm, World
 from .._model.wishes import Request, VmWish
+from .._waiting import polling
 from . import blueprints, groups, hardware, lookup, named_disks, networks, properties, records
 from .api import Api
+from .errors import ApiError
 from .facts import VdcFacts, is_internal
 from .markup import Element, children, link, uuid_in
+from .refusals import namesakes
 
 READS_AT_ONCE = 8
+SPARE_DISK_SECONDS = 15
 BULK_FROM = 10  # VMs in a task, from which one listing of the VDC replaces a query for each
 
 
@@ -26,6 +32,28 @@ def vdc_facts(api: Api) -> VdcFacts:
 
 
 def read(api: Api, request: Request) -> World:
+    """Looks again while another run may be deleting a disk, such as the spare one of two that were made at once."""
+    deadline = time.monotonic() + min(SPARE_DISK_SECONDS, api.timeout_seconds)
+    for _attempt in polling("a steady view", math.inf):
+        world = _read_past_deletions(api, request)
+        doubled = any(namesakes(world.vms[wish.key], wish) for wish in request.vms if wish.key in world.vms)
+        if not doubled or time.monotonic() > deadline:
+            break
+        api.forget_all()
+    return world
+
+
+def _read_past_deletions(api: Api, request: Request) -> World:
+    try:
+        return _read(api, request)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+    api.forget_all()
+    return _read(api, request)
+
+
+def _read(api: Api, request: Request) -> World:
     vdc, in_bulk = vdc_facts(api), len(request.vms) >= BULK_FROM
     named_disks.inventory(api)  # once, before the threads all want it
     if in_bulk:

@@ -70,12 +70,17 @@ def check_identities(vm: Vm, wish: VmWish) -> None:
         held = vm.at(entry.slot) if entry.slot and entry.destroy and not (entry.name or entry.source) else None
         if held and not is_internal(held.disk):  # once it is detached, its slot would no longer lead to it
             raise Refused(f"Slot {entry.slot} of {vm.name} holds a named disk. Give its source: {held.disk.source}.")
+    if doubled := namesakes(vm, wish):
+        sources = listing(each.disk.source for each in doubled)
+        raise Refused(f"{vm.name} has several disks '{doubled[0].name}': {sources}. Remove one by its source alone.")
+
+
+def namesakes(vm: Vm, wish: VmWish) -> list[Attachment]:
+    """The disks that share a name which the task uses."""
     for name in (*(each.name for each in wish.disks if each.name), *wish.order):
-        namesakes = [each.disk.source for each in (*vm.attachments, *vm.detached) if each.is_called(name)]
-        if len(namesakes) > 1:
-            raise Refused(
-                f"{vm.name} has several disks '{name}': {listing(namesakes)}. Remove one by its source alone."
-            )
+        if len(called := [each for each in (*vm.attachments, *vm.detached) if each.is_called(name)]) > 1:
+            return called
+    return []
 
 
 def check_changes(vm: Vm, after: World, changes: Sequence[Change]) -> None:
