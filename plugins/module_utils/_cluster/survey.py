@@ -11,7 +11,7 @@ from .._model.wishes import DiskWish, GroupWish, Request, VmWish
 from .._plan.abilities import accepted
 from .._provider import Provider
 from .._tasks.selection import selected
-from .._tasks.vm import _wish as vm_wish
+from .._tasks.vm import vm_wish
 from .declaration import Declaration, Entry
 
 
