@@ -110,8 +110,7 @@ class Deploying(Provider):
         return Blueprint(replace(blueprint.vm, properties=appliance.values), ", ".join(str(p) for p in parts if p))
 
     def _note_lacking(self, wish: VmWish, appliance: Appliance) -> None:
-        required = (one.key for one in appliance.system.properties if one.required_in(appliance.record.option))
-        if lacking := [key for key in required if key not in appliance.properties]:
+        if lacking := appliance.lacking:
             self._notes.append(
                 f"The package expects a value for {listing(lacking)}; {wish.name} may not start without."
             )

@@ -92,6 +92,12 @@ class Appliance:
         return single_system(self.source.descriptor, self.system, self.record.option)
 
     @property
+    def lacking(self) -> list[str]:
+        """The properties that need a value and have none."""
+        required = (one.key for one in self.system.properties if one.required_in(self.record.option))
+        return [key for key in required if key not in self.properties]
+
+    @property
     def values(self) -> dict[str, str]:
         """Every property as the guest will see it."""
         return {one.key: one.default_in(self.record.option) for one in self.system.properties} | dict(self.properties)

@@ -198,13 +198,13 @@ def _property(section: Element, element: Element, category: str, wording: Wordin
     qualifiers = " ".join(value for name, value in element.attrib.items() if name.endswith("qualifiers"))
     bounds = {name: int(bound) for name, bound in re.findall(r"(Min|Max)(?:Len|Value)\((-?[0-9]{1,20})\)", qualifiers)}
     listed = qualifiers.partition("ValueMap{")[2].rpartition("}")[0]
-    is_address = re.search(r"\bIp\b", element.get(f"{VMW}qualifiers", ""))
+    from_network = element.get(f"{VMW}qualifiers", "")  # vCenter can fill these in, so they may be left empty
     values = list(children(element, "Value"))
     general = [attribute(value, "value") for value in values if not attribute(value, "configuration")]
     return Property(
         key=property_key(section, element),
         short_key=attribute(element, "key"),
-        type="ip" if is_address else attribute(element, "type").lower() or "string",
+        type="ip" if re.search(r"\bIp\b", from_network) else attribute(element, "type").lower() or "string",
         default=general[-1] if general else attribute(element, "value"),
         option_defaults={
             option: attribute(value, "value")
@@ -213,7 +213,7 @@ def _property(section: Element, element: Element, category: str, wording: Wordin
         },
         configurable=flag(element, "userConfigurable"),
         password=flag(element, "password") or attribute(element, "type") == "password",
-        minimum=bounds.get("Min"),
+        minimum=None if from_network else bounds.get("Min"),
         maximum=bounds.get("Max"),
         choices=tuple(quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|([^",\s]+)', listed)),
         label=wording.child(element, "Label"),

@@ -41,7 +41,9 @@ class Property:
         return self.option_defaults.get(option or "", self.default)
 
     def required_in(self, option: str | None) -> bool:
-        return self.configurable and self.type == "string" and bool(self.minimum) and not self.default_in(option)
+        """Whether it has no default, and its type does not allow it to be empty."""
+        may_be_empty = self.type in ("boolean", "ip") or (self.type == "string" and not self.minimum)
+        return self.configurable and not may_be_empty and not self.default_in(option)
 
 
 def looks_secret(key: str) -> bool:

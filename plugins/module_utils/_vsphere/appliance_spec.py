@@ -9,7 +9,7 @@ from pyVmomi import vim
 from .._model.errors import Refused, listing
 from .._model.sizes import MIB
 from .._model.state import Attachment, Blueprint, Nic, Power, Vm
-from .._model.wishes import VmWish
+from .._model.wishes import State, VmWish
 from .._ovf.deployment import Appliance
 from . import appliance_environment as environment
 from .clones import NAME_LENGTH_AT_MOST
@@ -60,6 +60,11 @@ def prepare_import(inventory: Inventory, placer: Placer, wish: VmWish, appliance
         if appliance.properties and "com.vmware.guestInfo" not in appliance.system.transports:
             warnings.append(f"This server can give {wish.name} its properties only as guestinfo, not on an ISO image.")
     elif config.vAppConfig:
+        if appliance.lacking and wish.state is State.STARTED:  # UnconfiguredPropertyValue, but after the whole upload
+            raise Refused(
+                f"vCenter will not start {wish.name} without a value for {listing(appliance.lacking)}. "
+                "Give it in 'properties', or set 'power_on: false'."
+            )
         _set_values(config.vAppConfig.property, appliance.properties)
     return Import(placement, parameters, result.importSpec, tuple(result.fileItem or ()), settings, tuple(warnings))
 
