@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
+# Without cached bytecode, every Ansible run would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo test test-peers test-sweep test-guest test-release test-live bench lint
 

@@ -2,6 +2,7 @@
 requires_ansible: ">=2.19.0"
 action_groups:
   all:
+    - cluster_layout
     - disk_order
     - host_lun
     - lun_info

@@ -2,7 +2,7 @@
 
 import pytest
 
-TWINS = [{"name": "db", "folder": "prod"}, {"name": "db", "folder": "test"}]
+TWINS = [{"name": "app", "folder": "prod"}, {"name": "app", "folder": "test"}]
 
 
 def found(rig, **selection):
@@ -10,16 +10,16 @@ def found(rig, **selection):
 
 
 def test_namesakes_are_listed_and_never_guessed_between(site):
-    message = site(vms=TWINS).refused("vm", name="db", state="absent")
-    assert "/dc1/vm/prod/db" in message and "/dc1/vm/test/db" in message
+    message = site(vms=TWINS).refused("vm", name="app", state="absent")
+    assert "/dc1/vm/prod/app" in message and "/dc1/vm/test/app" in message
 
 
 @pytest.mark.parametrize("folder", ["/dc1/vm/test", "dc1/vm/test/", "/vm/test", "test", " /test/ ", "/DC1/vm/test"])
 def test_a_folder_can_be_written_in_several_ways(site, folder):
     rig = site(vms=TWINS)
     assert (
-        rig.vc.content.searchIndex.FindByInventoryPath("dc1/vm/test/db")._moId
-        == found(rig, name="db", folder=folder)["id"]
+        rig.vc.content.searchIndex.FindByInventoryPath("dc1/vm/test/app")._moId
+        == found(rig, name="app", folder=folder)["id"]
     )
 
 

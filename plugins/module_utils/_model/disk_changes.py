@@ -183,6 +183,11 @@ class DestroyDisk(DiskChange):
         return not self.attached
 
     @property
+    def target(self) -> str:
+        """A loose disk has no slot, so the slot that it had must not name it."""
+        return self.attachment.label if self.attached else replace(self.attachment, slot=None).label
+
+    @property
     def vacates(self) -> Slot | None:
         return self.attachment.slot if self.attached else None
 

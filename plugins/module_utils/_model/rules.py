@@ -89,6 +89,10 @@ class Rules(ABC):
     def disruption(self, vm: Vm, change: Change) -> Disruption:
         """What the change needs of a VM that it concerns, were that VM running."""
 
+    def obstructs(self, attachment: Attachment, change: Change) -> bool:
+        """Whether the VM must give this disk up for a while to undergo the change."""
+        return False
+
     def spares(self, attachment: Attachment) -> bool:
         """Whether deleting the VM is sure to leave this disk intact, without a detach first."""
         return False

@@ -23,7 +23,8 @@ def plan_removals(draft: Draft, entries: Sequence[tuple[str | None, DiskWish]]) 
         disk = identify(draft.world, [vm] if vm else [], wish)
         if disk is None:
             continue
-        held = (vm.holding(disk) if vm else None) or Attachment(disk, name=wish.name)
+        known = (*vm.attachments, *vm.detached) if vm else ()
+        held = next((each for each in known if each.disk.same_as(disk)), Attachment(disk, name=wish.name))
         _check_removal(vm, held, wish)
         removals.setdefault(held.disk.id, []).append((key, held))
         meant += [(key, held.disk)] if key else []

@@ -164,14 +164,20 @@ class _Schedule:
     def _change(self, keys: Sequence[str], work: dict[str, list[Change]]) -> None:
         reorders = {key: c.attachments for key in keys for c in work[key] if isinstance(c, Reattach)}
         self._part(reorders, "to change the order")
+        self._part({key: held for key in keys if (held := self._obstacles(key, work[key]))}, "to change the VM")
         self._side_by_side([steps_of(key, self._returning(key, work[key])) for key in keys])
         self._remember({key: replace(self.vms[key].pending, parted=()) for key in keys})
 
+    def _obstacles(self, key: str, changes: Sequence[Change]) -> list[Attachment]:
+        obstructs = self.draft.rules.obstructs
+        return [held for held in self.vms[key].attachments if any(obstructs(held, change) for change in changes)]
+
     def _returning(self, key: str, changes: Sequence[Change]) -> list[Change]:
-        """The VM's parted disks come back before its other changes."""
+        """The VM's parted disks come back after the changes that they obstruct, and before the others."""
         vm = self.vms[key]
+        first = [c for c in changes if any(self.draft.rules.obstructs(each, c) for each in vm.pending.parted)]
         back = [AttachDisk(key, each) for each in vm.pending.parted if not vm.holding(each.disk)]
-        return [*back, *(change for change in changes if not isinstance(change, Reattach))]
+        return [*first, *back, *(c for c in changes if not isinstance(c, Reattach) and c not in first)]
 
     def _change_with_downtime(self, key: str, changes: list[Change]) -> None:
         if cause := self._needing_power_off(key, changes):

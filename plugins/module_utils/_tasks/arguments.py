@@ -54,7 +54,9 @@ def secrets_in(arguments: object, spec: Spec) -> Iterator[str]:
     for name, value in arguments.items() if isinstance(arguments, Mapping) else ():
         option = options.get(name, {})
         for each in value if isinstance(value, list) else [value]:
-            if option.get("no_log") and each:
+            if option.get("no_log") and option["type"] == "jsonarg" and isinstance(each, Mapping):
+                yield str(each.get("private_key", ""))  # a key file's other fields, such as its project, are no secret
+            elif option.get("no_log") and each:
                 yield from map(str, each.values() if isinstance(each, Mapping) else [each])
             elif name == "vms" or "options" in option:
                 yield from secrets_in(each, option.get("options", spec))

@@ -33,7 +33,7 @@ PER_VM: Spec = {
 }
 
 
-def _wish(options: Mapping[str, Any]) -> VmWish:
+def vm_wish(options: Mapping[str, Any]) -> VmWish:
     state, properties = State(options["state"]), text_table(options["properties"], "properties")
     wish = replace(
         selected(options),
@@ -67,7 +67,7 @@ def _report_deletions(run: Run, planned: Planned) -> None:
 
 def _work(run: Run) -> None:
     read_environment(run)
-    wishes = tuple(map(_wish, each_vm(run.options, PER_VM)))
+    wishes = tuple(map(vm_wish, each_vm(run.options, PER_VM)))
     if any(wish.properties for wish in wishes):
         require_provider(run, "The option 'properties' of vm", ("vcd",), "For an appliance, use ovf_deploy.")
     planned = converge(run, Request(wishes))

@@ -30,8 +30,10 @@ def read_group(inventory: Inventory, wish: GroupWish, vms: Mapping[str, Vm]) -> 
     if not wish.absent and count > max(hosts, len(members)):
         raise Refused(f"Rule '{wish.name}' cannot keep {count} VMs apart on {hosts} hosts. Some would not start.")
     group = Group(wish.name, outsiders, bool(rules[0].enabled), facts=rules[0]) if rules else None
+    apart = [each for each in cluster["configurationEx"].rule if isinstance(each, vim.cluster.AntiAffinityRuleSpec)]
+    held = [(wish.name if each in rules else each.name, {vm._moId for vm in each.vm}) for each in apart]
     return group, {
-        key: replace(vm, groups=frozenset({wish.name} if vm.id in members else ())) for key, vm in vms.items()
+        key: replace(vm, groups=frozenset(name for name, moids in held if vm.id in moids)) for key, vm in vms.items()
     }
 
 

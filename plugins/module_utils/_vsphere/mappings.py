@@ -16,25 +16,24 @@ from .vms import VM_PATHS, read_vm
 
 
 def reconfigure(reader: Reader, world: World, step: Step) -> None:
-    """An edit of an RDM's slot can succeed and leave it in place, so it is removed and attached again."""
     vm = world.vms[str(step.vm)]
-    moves = [each for each in step.changes if isinstance(each, MoveDisk) and each.disk.lun]
-    first = [
-        *(each for each in step.changes if each not in moves),
-        *(DetachDisk(vm.key, each.before) for each in moves),
-    ]
-    if moves:
-        first.append(
-            Remember(vm.key, replace(vm.pending, parted=(*vm.pending.parted, *(each.attachment for each in moves))))
-        )
-    _send(reader, world, reader.properties[vm.key], vm, first)
-    if moves:
-        back = [AttachDisk(vm.key, each.attachment) for each in moves]
-        _send(reader, world, *_fresh(reader, vm), [*back, Remember(vm.key, vm.pending)])
+    if moves := [each for each in step.changes if isinstance(each, MoveDisk) and each.disk.lun]:
+        _move_mappings(reader, world, vm, moves, [each for each in step.changes if each not in moves])
+    else:
+        _send(reader, world, reader.properties[vm.key], vm, step.changes)
     if unconfirmed := [
         each for each in step.changes if isinstance(each, AttachDisk) and not each.disk.facts.lun_confirmed
     ]:
         _verify(reader, world, vm, unconfirmed)
+
+
+def _move_mappings(reader: Reader, world: World, vm: Vm, moves: Sequence[MoveDisk], others: Sequence[Change]) -> None:
+    """An edit of an RDM's slot can succeed and leave it in place, so it is removed and attached again."""
+    parted = (*vm.pending.parted, *(each.attachment for each in moves))
+    _send(reader, world, reader.properties[vm.key], vm, [Remember(vm.key, replace(vm.pending, parted=parted))])
+    _send(reader, world, *_fresh(reader, vm), [*others, *(DetachDisk(vm.key, each.before) for each in moves)])
+    back = [AttachDisk(vm.key, each.attachment) for each in moves]
+    _send(reader, world, *_fresh(reader, vm), [*back, Remember(vm.key, vm.pending)])
 
 
 def _send(reader: Reader, world: World, properties: Properties, vm: Vm, changes: Sequence[Change]) -> None:

@@ -7,8 +7,8 @@ from pyVmomi import vim
 
 from . import faults
 from .machine import Vm
-from .registry import Context, method
-from .world import Managed
+from .registry import Context, method, on_start
+from .world import Managed, World
 
 
 def _address(vm: Vm, index: int) -> str:
@@ -81,6 +81,20 @@ def customize_vm(context: Context, vm: Vm, spec: Any) -> None:
 @method("DoesCustomizationSpecExist")
 def spec_exists(context: Context, manager: Managed, name: str) -> bool:
     return any(entry["name"] == name for entry in context.world.estate["customization_specs"])
+
+
+class SpecManager(Managed):
+    type_name = "vim.CustomizationSpecManager"
+
+    def get_info(self) -> list[Any]:
+        specs = self.world.estate["customization_specs"]
+        return [vim.CustomizationSpecInfo(name=each["name"], description="", type=each["os"].title()) for each in specs]
+
+
+@on_start
+def _publish_spec_manager(world: World) -> None:
+    if not world.standalone:
+        world.content.customizationSpecManager = SpecManager(world, "CustomizationSpecManager").ref
 
 
 @method("GetCustomizationSpec")

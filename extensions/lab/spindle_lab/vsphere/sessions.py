@@ -20,7 +20,6 @@ _SINGLETONS = {
     "virtualDiskManager": ("vim.VirtualDiskManager", "virtualDiskManager", "ha-vdiskmanager"),
     "datastoreNamespaceManager": ("vim.DatastoreNamespaceManager", "DatastoreNamespaceManager", "ha-namespaces"),
     "storageResourceManager": ("vim.StorageResourceManager", "StorageResourceManager", "ha-storage-resources"),
-    "customizationSpecManager": ("vim.CustomizationSpecManager", "CustomizationSpecManager", None),
 }
 
 
