@@ -7,9 +7,8 @@
   gather_facts: false
   vars:
     # Ansible would take a relative path from this playbook's directory, which is inside the collection.
-    __audit_path: >-
-      {{ [lookup('ansible.builtin.env', 'PWD') or '.',
-          audit_report | default('shared-storage-audit.html', true) | trim | expanduser] | path_join }}
+    __audit_target: "{{ audit_report | default('.', true) | trim | expanduser | realpath }}"
+    __audit_path: "{{ __audit_target ~ '/shared-storage-audit.html' if __audit_target is directory else __audit_target }}"
     __audit_vms: "{{ audit_vms.split(',') | map('trim') | select if audit_vms is string else audit_vms }}"
     __audit_fail_on: "{{ audit_fail_on | default('never', true) | trim | lower }}"
     __audit_failing: {never: [], error: [error], warning: [error, warning]}

@@ -1,4 +1,5 @@
 import pytest
+from spindle_lab.vsphere.hosts import Host
 from support.rig import actions
 from support.vsphere import lun
 
@@ -139,6 +140,42 @@ def test_a_rerun_finishes_after_a_failed_write(vsphere, fault, write):
     vsphere.converge("host_lun", **task)
     assert reserved(vsphere) == {host: [lun(9)] for host in HOSTS}
     assert policies(vsphere) == {host: {lun(9): "VMW_PSP_RR"} for host in HOSTS}
+
+
+def lab_host(rig, name):
+    return next(host for host in rig.service.world.every(Host) if host.name == name)
+
+
+def test_a_lun_that_fails_within_a_successful_task_fails_the_run(vsphere):
+    def withdraw(call):
+        if call.write:
+            lab_host(vsphere, "esx2").devices.pop(lun(2), None)
+
+    vsphere.wire.intercept = withdraw
+    result = vsphere.attempt("host_lun", **RESERVE, luns=[lun(1), lun(2)])
+    assert f"esx2 could not set the perennial reservation of {lun(2)} (NotFound" in result["msg"]
+    assert len(result["changes"]) == 5
+    assert reserved(vsphere) == {"esx1": [lun(1), lun(2)], "esx2": [lun(1)], "esx3": [lun(1), lun(2)]}
+
+
+def test_a_setting_that_does_not_last_fails_the_run(vsphere):
+    host = lab_host(vsphere, "esx2")
+
+    def forget(call):
+        host.path_policies.clear()
+        host.touch()
+
+    vsphere.wire.intercept = forget
+    result = vsphere.attempt("host_lun", cluster="cluster1", luns=[lun(1)], path_policy="fixed")
+    assert f"{lun(1)} on esx2, but does not show it" in result["msg"]
+
+
+def test_an_hpp_device_is_read_by_its_own_policy_names(vsphere):
+    host = lab_host(vsphere, "esx1")
+    host.path_policies[lun(1)] = "LB-RR"
+    host.touch()
+    vsphere.unchanged("host_lun", hosts=["esx1"], luns=[lun(1)], path_policy="round_robin")
+    assert "HPP" in vsphere.refused("host_lun", hosts=["esx1"], luns=[lun(1)], path_policy="most_recently_used")
 
 
 def test_a_missing_privilege_is_named(vsphere):

@@ -86,6 +86,7 @@ def test_a_disconnected_host_is_left_out_with_a_warning(site):
     [
         ({"cluster": "clustr1"}, "Did you mean 'cluster1'"),
         ({"hosts": ["esx9"]}, "no host 'esx9'"),
+        ({"hosts": []}, "'hosts' is empty"),
         ({"vms": ["ghost"]}, "ghost"),
         ({"vms": [{"moid": "vm-9999"}]}, "vm-9999"),
         ({"cluster": "cluster1", "hosts": ["esx1"]}, "not both"),

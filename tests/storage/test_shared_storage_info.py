@@ -97,3 +97,28 @@ def test_the_number_of_requests_does_not_grow_with_hosts_clusters_or_vms(site):
             assert len(clusters(rig, cluster="cluster1")) == size
         counts.append(len(requests))
     assert counts[0] == counts[1]
+
+
+def test_a_cluster_made_by_our_modules_is_healthy_and_keeps_its_disk_names(vsphere):
+    vms = ["sql1", "sql2"]
+    vsphere.run("vm", vms=vms, template="windows")
+    vsphere.run("vm_rdm", vms=vms, luns=[{"lun": lun(1), "name": "quorum", "sharing": "reservations"}])
+    assert [each["rule"] for each in clusters(vsphere)["sql1, sql2"]["findings"]] == [
+        "not_perennially_reserved",
+        "not_kept_apart",
+    ]
+    vsphere.run("host_lun", vms=vms, luns=[lun(1)], perennially_reserved=True)
+    vsphere.run("vm_anti_affinity", vms=vms, rule="sql")
+    cluster = clusters(vsphere)["sql1, sql2"]
+    assert cluster["healthy"]
+    assert [each["name"] for each in cluster["role_variables"]["clustered_vms_shared_luns"]] == ["quorum"]
+
+
+def test_disks_that_the_nodes_do_not_hold_alike_are_not_exported(vsphere, vc):
+    wsfc(vc, luns=(1, 2, 3), rule=False)
+    vc.detach("sql2", "scsi1:1")
+    vc.detach("sql2", "scsi1:2")
+    vc.attach_rdm("sql2", "scsi1:5", vc.disks("sql1")["scsi1:2"].backing.fileName)
+    variables = clusters(vsphere)["sql1, sql2"]["role_variables"]
+    assert [each["lun"] for each in variables["clustered_vms_shared_luns"]] == [lun(1)]
+    assert (variables["clustered_vms_keep_apart"], variables["clustered_vms_state"]) == (False, "present")

@@ -45,7 +45,8 @@ class Hold:
 
     @property
     def controller(self) -> Controller | None:
-        found: Controller | None = self.held.slot and self.node.vm.facts.controller(self.held.slot.controller)
+        slot = self.held.slot
+        found: Controller | None = self.node.vm.facts.controller(slot.controller) if slot else None
         return found
 
 

@@ -41,7 +41,7 @@ def sharing_differs(cluster: Cluster) -> Iterator[Finding]:
 
     for severity, found in grouped(cluster.disks, lambda disk: WARNING if works(disk) else ERROR).items():
         for vms, disks in by_holders(found, lambda each: each.held.sharing is not profile.sharing):
-            message = f"On {named(vms)}, {named(disks)} lacks 'sharing: {profile.sharing}', which {profile.name} needs."
+            message = f"On {named(vms)}, the sharing of {named(disks)} is not {profile.sharing} ({profile.name})."
             remedy = f"State 'sharing: {profile.sharing}' in vm_rdm or vm_disk, with the nodes off."
             yield Finding("sharing_differs", severity, message, remedy, vms, disks)
 
@@ -61,7 +61,7 @@ def not_on_every_node(cluster: Cluster) -> Iterator[Finding]:
         return tuple(node.name for node in cluster.nodes if not any(each.node is node for each in disk.holds))
 
     for vms, found in grouped(cluster.disks, lacking).items():
-        message = f"{named(vms)} cannot take over {named(labels(found))}: not attached there."
+        message = f"Unlike the other nodes, {named(vms)} cannot use {named(labels(found))}: not attached."
         remedy = "Attach it to every node. If it is one node's own disk, move it to a controller that is not shared."
         yield Finding("not_on_every_node", WARNING, message, remedy, vms, labels(found))
 

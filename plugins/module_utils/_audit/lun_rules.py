@@ -53,7 +53,7 @@ def not_perennially_reserved(cluster: Cluster) -> Iterator[Finding]:
     in_use = cluster.survey.estate.in_use
     reserved = [each for each in _mapped(cluster) if cluster.profile.perennial_reservation and each.label not in in_use]
     for hosts, found in grouped(reserved, unmarked).items():
-        message = f"On {named(hosts)}, {named(labels(found))} has no perennial reservation, so boots and rescans stall."
+        message = f"Boots and rescans of {named(hosts)} can stall: no perennial reservation of {named(labels(found))}."
         remedy = "Run host_lun with 'perennially_reserved: true'. It needs no downtime."
         yield Finding("not_perennially_reserved", WARNING, message, remedy, disks=labels(found), hosts=hosts)
 
@@ -70,9 +70,7 @@ def compatibility_mode(cluster: Cluster) -> Iterator[Finding]:
     profile = cluster.profile
     allowed = {f"rdm_{mode}" for mode in profile.lun_modes}
     if found := [disk for disk in _mapped(cluster) if any(each.held.disk.kind not in allowed for each in disk.holds)]:
-        message = (
-            f"{named(labels(found))} is not mapped in {' or '.join(profile.lun_modes)} mode, as {profile.name} needs."
-        )
+        message = f"{profile.name} needs {' or '.join(profile.lun_modes)} mode for {named(labels(found))}."
         remedy = "Destroy the mapping on all nodes with vm_rdm, which leaves the LUN's data, and map the LUN again."
         yield Finding("compatibility_mode", ERROR, message, remedy, disks=labels(found))
 

@@ -33,6 +33,8 @@ def stated_vms(options: Mapping[str, Any]) -> list[VmWish] | None:
     ways = [name for name in ("cluster", "hosts") if options[name] is not None] + ["vms"] * selects_vms(options)
     if len(ways) > 1:
         raise Refused(f"Give either '{ways[0]}' or '{ways[1]}', not both.")
+    if options["hosts"] == []:
+        raise Refused("'hosts' is empty. Name a host, or give 'cluster'.")
     check_count(options["hosts"] or [], "hosts", HOSTS_AT_MOST)
     return list(map(selected, each_vm(options, {}))) if "vms" in ways else None
 
