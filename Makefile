@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 # Without cached bytecode, every Ansible run would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test test-peers test-sweep test-guest test-release test-live bench lint
+.PHONY: setup demo test test-peers test-sweep test-guest test-release test-live bench docs lint
 
 setup: .venv/ready
 
@@ -33,13 +33,17 @@ test-release: setup
 	$(BIN)/pytest tests/release
 
 test-live: setup
-	$(BIN)/pytest tests/live
+	$(BIN)/pytest tests/live --live-config="$(CONFIG)" --live-endpoint="$(ENDPOINT)"
 
 bench: setup
 	PYTHONPATH=tests $(BIN)/python -m bench $(ONLY)
+
+docs: setup
+	$(BIN)/python tools/reference.py
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy tools
 	$(BIN)/ansible-lint

@@ -1,4 +1,4 @@
-"""`make bench` runs every measurement; `make bench ONLY="one rdm"` runs some. The figures go to build/bench.json too."""
+"""`make bench` runs every measurement; `make bench ONLY="one rdm"` runs some. Figures go to build/bench.json too."""
 
 import json
 import sys

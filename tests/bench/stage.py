@@ -83,7 +83,7 @@ def versions():
     manifest = next(
         installation(PEER).parent.glob("lib/*/site-packages/ansible_collections/community/vmware/MANIFEST.json")
     )
-    code = "import platform; from importlib.metadata import version; print(platform.python_version(), version('ansible-core'))"
+    code = "import platform, importlib.metadata as m; print(platform.python_version(), m.version('ansible-core'))"
     python, core = _ask(OURS, code).split()
     peer = json.loads(manifest.read_text())["collection_info"]["version"]
     return f"{PEER} {peer}, ansible-core {core}, Python {python}, {os.cpu_count()} cores, median of {RUNS}"

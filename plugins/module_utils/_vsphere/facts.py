@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
 
 from .._model.slots import Slot
 from .._model.state import Disk
@@ -20,7 +21,7 @@ class File:
 
     @property
     def id(self) -> str:
-        return f"{self.datastore}/{self.path}"
+        return f"{quote(self.datastore, safe='')}/{self.path}"  # a moid can hold slashes
 
     @property
     def name(self) -> str:
@@ -32,6 +33,12 @@ class File:
 
     def __str__(self) -> str:
         return f"[{self.datastore_name}] {self.path}".rstrip()
+
+
+def split_id(file_id: str) -> tuple[str, str]:
+    """The datastore's moid, and the path."""
+    moid, _slash, path = file_id.partition("/")
+    return unquote(moid), path
 
 
 @dataclass(frozen=True)

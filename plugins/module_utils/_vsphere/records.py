@@ -7,7 +7,7 @@ from typing import Any
 from .._model.disk_changes import in_platform_order
 from .._model.records import attachment_from, decode, encode, settings_of
 from .._model.state import BOOT, Attachment, Disk, Vm
-from .facts import FLAT, DiskFacts, File
+from .facts import FLAT, DiskFacts, File, split_id
 from .naming import digest, is_our_file_name, split_path
 
 PREFIX = "spindle."
@@ -85,7 +85,7 @@ def _applied(record: Record, held: Attachment) -> Attachment:
 
 
 def _detached(record: Record) -> Attachment:
-    datastore, _slash, path = record["id"].partition("/")
+    datastore, path = split_id(record["id"])
     file = File(datastore, (split_path(record["path"]) or ("", ""))[0], path)
     facts = DiskFacts(file, lun_confirmed=False)
     disk = Disk(

@@ -8,7 +8,7 @@ from pyVmomi import vim
 from .._model.errors import Refused, listing
 from .._model.state import Attachment, Disk, Vm
 from .._model.wishes import Request
-from .facts import FLAT, PHYSICAL_RDM, VIRTUAL_RDM, Datastore, File
+from .facts import FLAT, PHYSICAL_RDM, VIRTUAL_RDM, Datastore, File, split_id
 from .files import Files
 from .holders import Holders
 from .inventory import Inventory
@@ -85,7 +85,7 @@ class Sources:
         return described | {file: self._with_lun(disk) for file, disk in browsed.items()}
 
     def by_id(self, disk_id: str) -> Disk | None:
-        moid, _slash, path = disk_id.partition("/")
+        moid, path = split_id(disk_id)
         datastore = self._inventory.datastores.get(moid)
         return next(iter(self.describe([datastore.file(path)]).values()), None) if datastore else None
 
