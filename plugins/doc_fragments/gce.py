@@ -33,5 +33,17 @@ options:
 """
 
     CREATION = r"""
-options: {}
+options:
+  network_tags:
+    description: Compute Engine, creation only. The tags that firewall rules and routes select the VM by.
+    type: list
+    elements: str
+  external_ip:
+    description: Compute Engine, creation only. Give the first interface an ephemeral public address. Without it there is none.
+    type: bool
+  instance_service_account:
+    description:
+      - Compute Engine, creation only. The email of the service account that the VM runs as. Without it there is none.
+      - It gets the C(cloud-platform) scope, so that its IAM roles alone decide what it may do.
+    type: str
 """

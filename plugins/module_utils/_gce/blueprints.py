@@ -10,7 +10,7 @@ from .._model.wishes import DiskWish, VmWish
 from . import new_disks, refusals
 from .catalog import Catalog
 from .facts import Device, Machine, Recipe, VmFacts, disk_facts
-from .names import leaf, scope_of
+from .names import checked, leaf, scope_of
 
 BOOT_DEVICE = "persistent-disk-0"
 METADATA_VALUE_BYTES_AT_MOST = 256 * 1024
@@ -43,9 +43,20 @@ def blueprint(
     )
     refusals.check_zone(vm, vm.attachments[0])
     refusals.check_suits(vm, vm.attachments[0])
-    recipe = Recipe(image, tuple(catalog.interface(scope_of(path), nic) for nic in nics), _metadata(wish))
+    recipe = _recipe(wish, image, tuple(catalog.interface(scope_of(path), nic) for nic in nics))
     origin = f"image {wish.creation['template']}" if image else f"the existing disk {disk.source}"
-    return Blueprint(vm, f"from {origin} in {leaf(scope_of(path))}"), recipe
+    public = ", with a public address" if recipe.external_ip else ""
+    return Blueprint(vm, f"from {origin} in {leaf(scope_of(path))}{public}"), recipe
+
+
+def _recipe(wish: VmWish, image: str | None, interfaces: tuple[Mapping[str, str], ...]) -> Recipe:
+    tags = {checked("a network tag", tag) for tag in wish.creation.get("network_tags", ()) if tag}
+    account = wish.creation.get("instance_service_account")
+    if account and "@" not in account:
+        raise Refused(f"'instance_service_account' is an email address, not '{account}'.")
+    return Recipe(
+        image, interfaces, _metadata(wish), tuple(sorted(tags)), bool(wish.creation.get("external_ip")), account
+    )
 
 
 def _existing_boot_disk(source: str, found: Mapping[str, Disk]) -> Disk:

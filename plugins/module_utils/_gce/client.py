@@ -112,7 +112,9 @@ def _parsed(response: requests.Response, what: str) -> Json:
         answer = response.json()
     except ValueError:
         answer = None
-    if not isinstance(answer, dict) or (response.status_code != 200 and not isinstance(answer.get("error"), dict)):
+    # Any other JSON would read as an empty list, and so as a VM that is gone.
+    field, kind = ("kind", str) if response.status_code == 200 else ("error", dict)
+    if not isinstance(answer, dict) or not isinstance(answer.get(field), kind):
         raise Failed(
             f"Could not {what}: the answer, HTTP {response.status_code}, is not Compute Engine's. "
             "Check 'api_endpoint' and any proxy, or run the task again later."

@@ -49,6 +49,9 @@ class Recipe:
     image: str | None  # None: it boots from an existing disk
     interfaces: tuple[Mapping[str, str], ...]
     metadata: Mapping[str, str] = field(repr=False)
+    tags: tuple[str, ...]
+    external_ip: bool
+    service_account: str | None
 
 
 @dataclass(frozen=True)

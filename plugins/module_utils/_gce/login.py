@@ -25,8 +25,11 @@ def log_in(options: Mapping[str, Any], transport: Request) -> tuple[Credentials,
     """Credentials with a token, and the project that they belong to. A wrong key is so tried once, not per thread."""
     with logging_in():
         credentials, project = _credentials(options, transport)
-        if not credentials.valid:
-            credentials.refresh(transport)
+        try:
+            if not credentials.valid:
+                credentials.refresh(transport)
+        except TypeError as error:  # google-auth's reaction to HTTP 200 without JSON, as from a proxy's own page
+            raise Failed("The login to Google failed: the answer holds no token. Check any proxy.") from error
     return credentials, project
 
 

@@ -16,4 +16,8 @@ CONNECTION: dict[str, dict[str, Any]] = {
 
 ENVIRONMENT = {name: (f"GCP_{name.upper()}",) for name in (*CONNECTION, "project", "zone", "ca_path")}
 
-CREATION: dict[str, dict[str, Any]] = {}
+CREATION: dict[str, dict[str, Any]] = {
+    "network_tags": {"type": "list", "elements": "str"},
+    "external_ip": {"type": "bool"},
+    "instance_service_account": {"type": "str"},
+}

@@ -17,6 +17,7 @@ from . import new_disks, records, refusals
 from .disk_types import LARGEST_GIB, TYPES, is_hyperdisk
 from .facts import Device, device_name, disk_facts, vm_facts, world_facts
 from .names import checked, fitted, leaf, region_of
+from .options import CREATION
 
 _BY_NAME = "Give 'name', and 'zone' if the name is used in several."
 _BY_DEVICE_NAME = "A disk's 'name' becomes its device name, under /dev/disk/by-id/google-."
@@ -30,7 +31,8 @@ def resizes(change: Change) -> bool:
 
 class GceRules(Rules):
     title = "Compute Engine"
-    creation_options = frozenset({"template", "user_data"})
+    creation_options = frozenset({"template", "user_data", *CREATION})
+    sees_guest_boot = False
     lacks = {  # noqa: RUF012
         **dict.fromkeys(("uuid", "moid", "folder", "vapp"), _BY_NAME),
         **dict.fromkeys(("slot", "start_slot"), _BY_DEVICE_NAME),

@@ -11,6 +11,9 @@ from .facts import Machine, Recipe, device_name, disk_facts, vm_facts
 from .names import leaf, scope_of
 from .translation import metadata_of
 
+_PUBLIC_ADDRESS: Json = {"accessConfigs": [{"type": "ONE_TO_ONE_NAT"}]}
+_ALL_APIS = "https://www.googleapis.com/auth/cloud-platform"
+
 
 def _items(metadata: Mapping[str, str]) -> list[Json]:
     return [{"key": key, "value": value} for key, value in metadata.items()]
@@ -30,14 +33,18 @@ class VmWrites:
 
     def create(self, vm: Vm, recipe: Recipe) -> None:
         zone = scope_of(vm_facts(vm).path)
-        body = {
+        first, *others = recipe.interfaces
+        body: Json = {
             "name": vm.name,
             "machineType": f"{zone}/machineTypes/{vm.machine_type}",
             "deletionProtection": vm.deletion_protection,
             "disks": [_boot_disk(vm.attachments[0], recipe)],
-            "networkInterfaces": list(recipe.interfaces),
+            "networkInterfaces": [{**first, **(_PUBLIC_ADDRESS if recipe.external_ip else {})}, *others],
             "metadata": {"items": _items(recipe.metadata)},
+            "tags": {"items": list(recipe.tags)},
         }
+        if recipe.service_account:
+            body["serviceAccounts"] = [{"email": recipe.service_account, "scopes": [_ALL_APIS]}]
         self._client.write(f"create VM {vm.name}", f"{zone}/instances", body)
 
     def delete(self, vm: Vm) -> None:

@@ -15,6 +15,7 @@ from ..wire import Response
 from .errors import ApiError, Json, reply
 
 AUDIENCE = "https://oauth2.googleapis.com/token"  # whatever the key's token_uri says
+SERVICE_AUDIENCE = "https://compute.googleapis.com/"
 COMPUTE_SCOPES = {"https://www.googleapis.com/auth/compute", "https://www.googleapis.com/auth/cloud-platform"}
 
 
@@ -26,6 +27,19 @@ def _key() -> rsa.RSAPrivateKey:
 
 def _decode(segment: str) -> bytes:
     return base64.urlsafe_b64decode(segment + "==")
+
+
+def _verified(jwt: str) -> Json:
+    """The claims of a token that the lab's key signed and that has not expired; otherwise none."""
+    try:
+        header, payload, signature = jwt.split(".")
+        _key().public_key().verify(
+            _decode(signature), f"{header}.{payload}".encode(), padding.PKCS1v15(), hashes.SHA256()
+        )
+    except (ValueError, InvalidSignature):
+        return {}
+    claims: Json = json.loads(_decode(payload))
+    return claims if claims.get("exp", 0) > time.time() else {}
 
 
 @dataclass
@@ -59,14 +73,9 @@ class Accounts:
         form = dict(parse_qsl(body.decode(errors="replace")))
         if form.get("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer":
             return reply({"error": "unsupported_grant_type", "error_description": "Invalid grant_type."}, 400)
-        try:
-            header, payload, signature = form.get("assertion", "").split(".")
-            signed = f"{header}.{payload}".encode()
-            _key().public_key().verify(_decode(signature), signed, padding.PKCS1v15(), hashes.SHA256())
-        except (ValueError, InvalidSignature):
+        if not (claims := _verified(form.get("assertion", ""))):
             return reply({"error": "invalid_grant", "error_description": "Invalid JWT Signature."}, 400)
-        claims = json.loads(_decode(payload))
-        if (claims.get("iss"), claims.get("aud")) != (self.email, AUDIENCE) or claims.get("exp", 0) < time.time():
+        if (claims.get("iss"), claims.get("aud")) != (self.email, AUDIENCE):
             return reply({"error": "invalid_grant", "error_description": "Invalid grant: account not found"}, 400)
         if not claims.get("scope"):
             return reply({"error": "invalid_scope", "error_description": "Invalid OAuth scope provided."}, 400)
@@ -75,7 +84,15 @@ class Accounts:
 
     def check(self, authorization: str) -> None:
         scheme, _, token = authorization.partition(" ")
-        if scheme != "Bearer" or token not in self.scopes_by_token:
+        scopes = self.scopes_by_token.get(token) or self._self_signed_scopes(token)
+        if scheme != "Bearer" or not scopes:
             raise ApiError(401, "authError", "Request had invalid authentication credentials.")
-        if not self.scopes_by_token[token] & COMPUTE_SCOPES:
+        if not scopes & COMPUTE_SCOPES:
             raise ApiError(403, "insufficientPermissions", "Request had insufficient authentication scopes.")
+
+    def _self_signed_scopes(self, token: str) -> set[str]:
+        """Google's own client libraries skip the exchange and send a JWT that they signed (AIP-4111)."""
+        claims = _verified(token)
+        if not claims.get("iss") == claims.get("sub") == self.email:
+            return set()
+        return COMPUTE_SCOPES if claims.get("aud") == SERVICE_AUDIENCE else set(claims.get("scope", "").split())

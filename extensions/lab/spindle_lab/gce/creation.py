@@ -16,7 +16,7 @@ _DISK_FIELD_BY_PARAMETER = {
 
 
 def insert(asked: Asked) -> Work:
-    cloud, body = asked.cloud, only(asked.body, *_FIELDS, "scheduling", "resourcePolicies")
+    cloud, body = asked.cloud, only(asked.body, *_FIELDS, "scheduling", "resourcePolicies", "tags", "serviceAccounts")
     instance = _described(asked)
     wanted = [_disk(cloud, instance, entry) for entry in body.get("disks", [])]
     if [attachment.boot for _, attachment in wanted] != [True] + [False] * (len(wanted) - 1):
@@ -52,6 +52,8 @@ def _described(asked: Asked) -> Instance:
     instance = Instance(path, next(cloud.ids), machine_of(asked), "PROVISIONING")
     instance.labels = Pairs(valid_labels(body.get("labels", {})))
     instance.metadata = Pairs(metadata_of(body.get("metadata", {})))
+    instance.tags = tuple(valid_name("resource.tags", tag) for tag in body.get("tags", {}).get("items", ()))
+    instance.service_accounts = [only(each, "email", "scopes") for each in body.get("serviceAccounts", ())]
     instance.protected = bool(body.get("deletionProtection"))
     instance.on_host_maintenance = only(body.get("scheduling", {}), "onHostMaintenance").get(
         "onHostMaintenance", "MIGRATE"
@@ -87,7 +89,7 @@ def _initialized(cloud: Cloud, instance: Instance, parameters: Json) -> Disk:
 
 def interface(cloud: Cloud, instance: Instance, entry: Json) -> Interface:
     """Discovery: the default network if none is named; a network in custom mode needs its subnetwork."""
-    only(entry, "network", "subnetwork", "networkIP")
+    only(entry, "network", "subnetwork", "networkIP", "accessConfigs")
     region = cloud.region_path(instance.zone)
     if "subnetwork" in entry:
         subnetwork = find(cloud.subnetworks, cloud.resolve("subnetwork", entry["subnetwork"], "subnetworks"))
@@ -100,4 +102,6 @@ def interface(cloud: Cloud, instance: Instance, entry: Json) -> Interface:
     if leaf(subnetwork.scope) != leaf(region):
         raise invalid("resource.networkInterfaces", subnetwork.path, "The subnetwork is in another region.")
     address = f"10.{subnetwork.id % 100}.{instance.id // 250 % 250}.{instance.id % 250 + 2}"
-    return Interface(subnetwork.network, subnetwork.path, entry.get("networkIP", address))
+    return Interface(
+        subnetwork.network, subnetwork.path, entry.get("networkIP", address), bool(entry.get("accessConfigs"))
+    )

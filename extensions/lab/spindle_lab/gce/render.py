@@ -72,12 +72,15 @@ def instance(item: Instance, version: str) -> Json:
                 network=link(nic.network, version),
                 subnetwork=link(nic.subnetwork, version),
                 networkIP=nic.address,
+                accessConfigs=[{"type": "ONE_TO_ONE_NAT"}] if nic.external else None,
             )
             for index, nic in enumerate(item.interfaces)
         ],
         labels=item.labels.values,
         labelFingerprint=item.labels.fingerprint,
         metadata=present(kind="compute#metadata", fingerprint=item.metadata.fingerprint, items=metadata),
+        tags=present(items=list(item.tags)),
+        serviceAccounts=item.service_accounts,
         deletionProtection=item.protected,
         scheduling={"onHostMaintenance": item.on_host_maintenance},
         resourcePolicies=[link(item.policy.path, version)] if item.policy else None,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from .catalog import MachineType
-from .errors import invalid, not_found
+from .errors import Json, invalid, not_found
 
 Found = TypeVar("Found")
 
@@ -117,6 +117,7 @@ class Interface:
     network: str
     subnetwork: str
     address: str
+    external: bool = False
 
 
 @dataclass
@@ -127,6 +128,8 @@ class Instance(Resource):
     interfaces: list[Interface] = field(default_factory=list)
     labels: Pairs = field(default_factory=Pairs)
     metadata: Pairs = field(default_factory=Pairs)
+    tags: tuple[str, ...] = ()
+    service_accounts: list[Json] = field(default_factory=list)
     protected: bool = False
     on_host_maintenance: str = "MIGRATE"
     policy: Policy | None = None
