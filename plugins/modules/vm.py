@@ -50,7 +50,7 @@ options:
   networks:
     description:
       - The VM's NICs, by position. Missing ones are added, and none is removed.
-      - On vSphere, the addresses are creation only, as guest customization sets them.
+      - On vSphere, guest customization gives the addresses, to a new VM only. An C(ip) that is known to differ later is refused.
     type: list
     elements: dict
     suboptions:

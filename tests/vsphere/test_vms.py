@@ -56,6 +56,33 @@ def test_a_clone_comes_up_on_its_networks_with_its_address(site, template, named
     assert second.backing.port.portgroupKey == rig.vc.find(vim.Network, "heartbeat").key
 
 
+def test_another_address_is_refused_and_not_ignored(site):
+    rig = site("by-hand")
+    rig.vc.power_on("by-hand")
+    rig.run("vm", name="a", template="linux", networks=[{"name": "VM Network", "ip": "192.0.2.7/24"}])
+    for name in ("a", "by-hand"):
+        assert "inside the guest" in rig.refused(
+            "vm", name=name, networks=[{"name": "VM Network", "ip": "192.0.2.8/24"}]
+        )
+
+
+def test_an_approval_covers_what_a_new_vm_is_born_with(site):
+    rig = site()
+    tasks = [
+        {},
+        {"folder": "prod"},
+        {"advanced_settings": {"x": 1}},
+        {"advanced_settings": {"x": 2}},
+        {"user_data": "#cloud"},
+    ]
+    assert len({rig.check("vm", name="a", template="linux", **task)["plan_id"] for task in tasks}) == len(tasks)
+
+
+def test_a_fleet_is_spread_over_a_datastore_cluster(site):
+    result = site().converge("vm", vms=["a", "b"], template="linux", datastore="pod1")
+    assert {disks(result, vm)["boot"]["source"].split()[0] for vm in "ab"} == {"[vmfs1]", "[vmfs2]"}
+
+
 def test_nics_change_in_place_and_keep_their_address(site):
     rig = site("a")
     mac = cards(rig.vc.vm("a"))[0].macAddress

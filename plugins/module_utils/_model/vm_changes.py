@@ -20,6 +20,7 @@ class VmChange(Change):
 @dataclass(frozen=True)
 class CreateVm(VmChange):
     blueprint: Blueprint
+    stated: tuple[str, ...]  # what else it is born with, so that approving the plan covers that too
     action = "create_vm"
 
     @property
@@ -30,7 +31,7 @@ class CreateVm(VmChange):
     def detail(self) -> str:
         vm = self.blueprint.vm
         shape = [vm.machine_type, vm.cpus and f"{vm.cpus} CPUs", vm.memory_bytes and format_size(vm.memory_bytes)]
-        return ", ".join(str(part) for part in (self.blueprint.summary, *shape) if part)
+        return ", ".join(str(part) for part in (self.blueprint.summary, *shape, *self.stated) if part)
 
     def enact(self, vms: dict[str, Vm]) -> None:
         vms[self.vm] = self.blueprint.vm
@@ -38,6 +39,7 @@ class CreateVm(VmChange):
 
 @dataclass(frozen=True)
 class DeleteVm(VmChange):
+    id: str | None  # so that an approval does not pass to a namesake
     dying: tuple[Attachment, ...]  # must be gone afterwards
     kept: tuple[Attachment, ...]  # must survive; detached by now unless the provider's rules spare them
     action = "delete_vm"
@@ -46,7 +48,7 @@ class DeleteVm(VmChange):
     @property
     def detail(self) -> str:
         dying = ", ".join(f"{each.label} ({format_size(each.disk.size_bytes)})" for each in self.dying)
-        return f"destroys {dying or 'no disk'}; keeps {', '.join(each.label for each in self.kept) or 'no disk'}"
+        return f"{self.id}: destroys {dying or 'no disk'}; keeps {', '.join(each.label for each in self.kept) or 'no disk'}"
 
     def enact(self, vms: dict[str, Vm]) -> None:
         del vms[self.vm]

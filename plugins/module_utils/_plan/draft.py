@@ -15,6 +15,7 @@ class Draft:
         self.rules = rules
         self.wishes = {wish.key: wish for wish in request.vms}
         self.vms: dict[str, Vm] = dict(world.vms)
+        self._deleted_earlier = {key for key, vm in request.foreseen.items() if vm is None}
         self.changes: list[Change] = []
         self._holders: dict[str, dict[str, None]] = {}  # kept up as we go, so that a fleet is planned in linear time
         for key in self.vms:
@@ -35,7 +36,8 @@ class Draft:
         once_held = (self.vms[key] for key in self._holders.get(disk.lun or disk.id, ()) if key in self.vms)
         held = ((vm, vm.holding(disk)) for vm in once_held)
         listed = [Holder(vm.name, vm.running, each.sharing, each.slot, vm.key) for vm, each in held if each]
-        return [*listed, *self.world.outsiders.get(disk.id, ())]
+        outsiders = (each for each in self.world.outsiders.get(disk.id, ()) if each.name not in self._deleted_earlier)
+        return [*listed, *outsiders]
 
     def others(self, disk: Disk, key: str | None) -> list[Holder]:
         return [holder for holder in self.holders(disk) if holder.key is None or holder.key != key]

@@ -81,7 +81,7 @@ def _deletion(draft: Draft, vm: Vm) -> DeleteVm:
     dying = tuple(
         each for each in vm.attachments if each.auto_delete and not each.shared and not draft.others(each.disk, vm.key)
     )
-    return DeleteVm(vm.key, dying, kept=tuple(each for each in vm.attachments if each not in dying))
+    return DeleteVm(vm.key, vm.id, dying, kept=tuple(each for each in vm.attachments if each not in dying))
 
 
 def _check_fate(draft: Draft, vm: Vm, wish: DiskWish) -> None:

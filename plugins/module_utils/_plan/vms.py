@@ -1,15 +1,17 @@
 """The difference between what a task states about VMs themselves and what they are."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import fields, replace
 
 from .._model.errors import Refused
-from .._model.state import Nic, Vm
+from .._model.state import Blueprint, Nic, Vm
 from .._model.vm_changes import CreateVm, SetEntry, SetNic, SetVm
 from .._model.wishes import State, VmWish
 from .abilities import check_creation
 from .draft import Draft
 
+_TABLES = ("advanced_settings", "properties")
 _SECRET_KEY = re.compile(r"pass|pwd|secret|token|credential|user.?data|ovfenv|key$", re.IGNORECASE)
 
 
@@ -21,7 +23,24 @@ def plan_creations(draft: Draft) -> None:
         if wish.key not in draft.world.blueprints:
             raise missing_vm(wish)
         check_creation(wish, draft.rules)
-        draft.add(CreateVm(wish.key, draft.world.blueprints[wish.key]))
+        blueprint = draft.world.blueprints[wish.key]
+        draft.add(CreateVm(wish.key, blueprint, tuple(_born_with(wish, blueprint))))
+
+
+def _born_with(wish: VmWish, blueprint: Blueprint) -> Iterator[str]:
+    options = {"folder": wish.folder, "vapp": wish.vapp, **wish.creation}
+    for option, value in options.items():
+        if value is not None and str(value).casefold() not in blueprint.summary.casefold():
+            yield "user data" if option == "user_data" else f"{option} {value}"
+    yield from (f"address {nic.ip}" for nic in wish.networks or () if nic.ip)
+    for table in _TABLES:
+        for key, value in (getattr(wish, table) or {}).items():
+            if getattr(blueprint.vm, table).get(key) == value:
+                yield f"{key} (secret)" if _is_secret(wish, key) else f"{key}={value}"
+
+
+def _is_secret(wish: VmWish, key: str) -> bool:
+    return key in wish.secret_keys or bool(_SECRET_KEY.search(key))
 
 
 def missing_vm(wish: VmWish) -> Refused:
@@ -37,12 +56,11 @@ def plan_settings(draft: Draft, wish: VmWish) -> None:
     for field in ("machine_type", "cpus", "cores_per_socket", "memory_bytes", "deletion_protection"):
         if getattr(wish, field) not in (None, getattr(vm, field)):
             draft.add(SetVm(vm.key, field, getattr(vm, field), getattr(wish, field)))
-    for table in ("advanced_settings", "properties"):
+    for table in _TABLES:
         for key, value in (getattr(wish, table) or {}).items():
             current = getattr(vm, table).get(key, "")
             if not _same_value(current, value):
-                secret = key in wish.secret_keys or bool(_SECRET_KEY.search(key))
-                draft.add(SetEntry(vm.key, table, key, current, value, secret))
+                draft.add(SetEntry(vm.key, table, key, current, value, _is_secret(wish, key)))
     for index, nic in enumerate(wish.networks or ()):
         _plan_nic(draft, vm, index, nic)
 

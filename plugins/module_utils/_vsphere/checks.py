@@ -58,6 +58,11 @@ def _check_nic(vm: Vm, change: SetNic) -> None:
         raise Refused(f"{vm.name} can have at most {NICS_AT_MOST} NICs.")
     if change.before and change.before.device_type != change.after.device_type:
         raise Refused(f"{change.target} of {vm.name} is {change.before.device_type}, and a NIC's type cannot change.")
+    if change.before and change.before.ip != change.after.ip:
+        raise Refused(
+            f"{change.target} of {vm.name} has {change.before.ip}, and vSphere gives addresses only to a new VM. "
+            f"Change it to {change.after.ip} inside the guest, or leave 'ip' out."
+        )
     if not change.before and change.after.ip:
         raise Refused(f"vSphere gives addresses only to a new VM. Add {change.target} to {vm.name} without an 'ip'.")
 

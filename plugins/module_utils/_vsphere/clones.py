@@ -92,6 +92,8 @@ class Clones:
         )
         settings = records.rewritten(inherited, records.disk_records(named))
         settings |= {key: "" for key in (records.VM_KEY, records.PENDING_KEY) if key in inherited}
+        if wish.networks:
+            settings[records.ADDRESSES_KEY] = records.encode_addresses(vm.name, [each.ip for each in wish.networks])
         config = settings_spec(settings | user_data_settings(wish) | dict(wish.advanced_settings or {}))
         config.numCPUs, config.numCoresPerSocket = wish.cpus, wish.cores_per_socket
         config.memoryMB = wish.memory_bytes and wish.memory_bytes // MIB

@@ -1,6 +1,7 @@
 """NICs, on standard and distributed networks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pyVmomi import VmomiSupport, vim
@@ -10,7 +11,7 @@ from .._model.wishes import VmWish
 from .facts import Host
 from .inventory import Inventory
 from .naming import only
-from .session import Session
+from .session import Properties, Session
 
 Card = vim.vm.device.VirtualEthernetCard
 DeviceSpec = vim.vm.device.VirtualDeviceSpec
@@ -19,6 +20,7 @@ _CARDS = {
     "e1000e": vim.vm.device.VirtualE1000e,
     "e1000": vim.vm.device.VirtualE1000,
 }
+GUEST_NICS = "guest.net"
 _NEW_KEY = -4000
 
 
@@ -37,7 +39,6 @@ def port_groups(devices: Sequence[Any], session: Session) -> list[Any]:
 
 
 def read_nics(devices: Sequence[Any], wish: VmWish, inventory: Inventory) -> tuple[Nic, ...]:
-    """Addresses are given by guest customization, and cannot be read."""
     stated = [each.network or "" for each in wish.networks or ()]
     nics = []
     for index, card in enumerate(cards(devices)):
@@ -48,6 +49,24 @@ def read_nics(devices: Sequence[Any], wish: VmWish, inventory: Inventory) -> tup
         kind = next((kind for kind, known in _CARDS.items() if isinstance(card, known)), card._wsdlName)
         nics.append(Nic(name, device_type=kind))
     return tuple(nics)
+
+
+def with_addresses(
+    nics: Sequence[Nic], wish: VmWish, properties: Properties, given: Sequence[str | None]
+) -> tuple[Nic, ...]:
+    """Where the task states an address: that one if the guest has it, else the one given at creation, else the guest's."""
+    reported = {
+        each.deviceConfigId: [ip for ip in each.ipAddress if "." in ip] for each in properties.get(GUEST_NICS, ())
+    }
+    completed = list(nics)
+    for index, (card, stated) in enumerate(
+        zip(cards(properties["config.hardware.device"]), wish.networks or (), strict=False)
+    ):
+        seen = reported.get(card.key, [])
+        if stated.ip and stated.ip not in seen:
+            known = (given[index] or "DHCP") if index < len(given) else next(iter(seen), None)
+            completed[index] = replace(nics[index], ip=known)
+    return tuple(completed)
 
 
 def networks_of(inventory: Inventory, host: Host) -> list[Any]:

@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyVmomi import vim
@@ -55,7 +55,7 @@ class Placer:
             except Refused as refusal:
                 refusals.append(refusal)
                 continue
-            self._load[host.moid] += 1
+            self._load.update((host.moid, datastore.moid))
             summary = f"on {site_name}, datastore {stated.get('datastore') or datastore.name}"
             return Placement(host, datastore, pool, self._folder(wish, host), summary)
         raise refusals[0]
@@ -63,7 +63,8 @@ class Placer:
     def _datastore(self, wish: VmWish, host: Host, default: str | None) -> Datastore:
         reachable = reachable_by(Estate(self._inventory.hosts, self._inventory.datastores), [host.moid])
         if name := wish.creation.get("datastore"):
-            return stated_datastore(name, reachable, host.name)
+            shares = [replace(each, free_bytes=each.free_bytes // (1 + self._load[each.moid])) for each in reachable]
+            return stated_datastore(name, shares, host.name)
         choices = [each for each in reachable if each.moid == default] or reachable
         if len(choices) != 1:
             names = ", ".join(each.name for each in choices) or "none"

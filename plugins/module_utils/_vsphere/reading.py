@@ -23,7 +23,7 @@ from .holders import Holders
 from .inventory import Inventory
 from .lookup import Lookup
 from .luns import Luns
-from .networks import find_network, port_groups
+from .networks import GUEST_NICS, find_network, port_groups
 from .placement import Placer
 from .policies import Policies
 from .properties import VAPP_CONFIG
@@ -67,7 +67,8 @@ class Reader:
     def _vms(self, request: Request) -> dict[str, Vm]:
         wishes = [wish for wish in request.vms if wish.key not in request.foreseen]
         self.references |= self.lookup.vms([wish for wish in wishes if wish.key not in self.references])
-        paths = (*VM_PATHS, VAPP_CONFIG) if any(wish.properties for wish in wishes) else VM_PATHS
+        paths: tuple[str, ...] = (*VM_PATHS, VAPP_CONFIG) if any(wish.properties for wish in wishes) else VM_PATHS
+        paths += (GUEST_NICS,) if any(nic.ip for wish in wishes for nic in wish.networks or ()) else ()
         self.properties = self._configured({wish.key: self.references[wish.key] for wish in wishes}, paths)
         foreseen = {wish.key: vm for wish in request.vms if (vm := request.foreseen.get(wish.key))}
         hosts = [self._session.reference(vim.HostSystem, vm.facts.host) for vm in foreseen.values()]

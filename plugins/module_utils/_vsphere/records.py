@@ -12,6 +12,7 @@ from .naming import digest, is_our_file_name, split_path
 
 PREFIX = "spindle."
 VM_KEY, PENDING_KEY, DISK_PREFIX = f"{PREFIX}vm", f"{PREFIX}pending", f"{PREFIX}disk."
+ADDRESSES_KEY = f"{PREFIX}addresses"
 
 Record = Mapping[str, Any]
 
@@ -26,6 +27,16 @@ class Named:
 def vm_record(settings: Mapping[str, str], owner: str, vm_name: str) -> Record:
     record = decode(settings[VM_KEY], f"{VM_KEY} of {vm_name}") if settings.get(VM_KEY) else {}
     return record if record.get("owner") == owner else {}
+
+
+def given_addresses(settings: Mapping[str, str], vm_name: str) -> list[str | None]:
+    """What guest customization gave each NIC. The VM's name is the owner, as it has no UUID before the clone call."""
+    record = decode(settings[ADDRESSES_KEY], f"{ADDRESSES_KEY} of {vm_name}") if settings.get(ADDRESSES_KEY) else {}
+    return list(record["addresses"]) if record.get("owner") == vm_name else []
+
+
+def encode_addresses(vm_name: str, addresses: Sequence[str | None]) -> str:
+    return encode({"owner": vm_name, "addresses": addresses})
 
 
 def with_names(attachments: Sequence[Attachment], settings: Mapping[str, str], owner: str, vm_name: str) -> Named:

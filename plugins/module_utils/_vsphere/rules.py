@@ -67,6 +67,8 @@ class VsphereRules(Rules):
                 raise Refused(f"vSphere ignores the advanced setting {key}. Use '{_OWN_OPTIONS[key.lower()]}'.")
         if any(each.mode == "pool" for each in wish.networks or ()):
             raise Refused("vSphere has no address pools. Give an 'ip', or use DHCP.")
+        if any((each.netmask or each.gateway or each.dns_servers) and not each.ip for each in wish.networks or ()):
+            raise Refused("On vSphere, a network's 'netmask', 'gateway' and 'dns_servers' need its 'ip'.")
         shared_buses = {each.name for each in wish.controllers or () if each.bus_sharing in ("physical", "virtual")}
         disks = tuple(_accepted(each, shared_buses) for each in wish.disks)
         return replace(wish, disks=disks, uuid=wish.uuid and wish.uuid.lower().strip("{}"))

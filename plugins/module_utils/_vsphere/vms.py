@@ -15,7 +15,7 @@ from .facts import VmFacts
 from .inventory import Inventory
 from .luns import Luns
 from .naming import unescaped
-from .networks import read_nics
+from .networks import read_nics, with_addresses
 from .properties import VAPP_CONFIG, read_properties
 from .session import Properties
 
@@ -78,6 +78,7 @@ def read_vm(wish: VmWish, properties: Properties, inventory: Inventory, luns: Lu
     named = records.with_names(devices.attachments, settings, owner, name)
     own = records.vm_record(settings, owner, name)
     settings.setdefault(ENABLE_UUID, "TRUE" if properties.get("config.flags.diskUuidEnabled") else "")
+    nics = read_nics(properties[DEVICES], wish, inventory) if wish.networks else ()
     running = properties["runtime.powerState"] == "poweredOn"
     hot_memory_mb = properties.get("config.hotPlugMemoryLimit") or 16 * properties["config.hardware.memoryMB"]
     facts = VmFacts(
@@ -107,7 +108,7 @@ def read_vm(wish: VmWish, properties: Properties, inventory: Inventory, luns: Lu
         deletion_protection=own.get("protected", False),
         attachments=records.with_defaults(named.attachments, vmx, name, _boot_key(properties)),
         detached=named.detached,
-        nics=read_nics(properties[DEVICES], wish, inventory) if wish.networks else (),
+        nics=with_addresses(nics, wish, properties, records.given_addresses(settings, name)),
         advanced_settings={key: settings.get(key.lower(), "") for key in wish.advanced_settings or ()},
         properties=read_properties(properties.get(VAPP_CONFIG)),
         can_shut_down=not running or properties.get("guest.toolsRunningStatus") != "guestToolsNotRunning",
