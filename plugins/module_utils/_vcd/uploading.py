@@ -105,7 +105,7 @@ def _send_files(
     """In the package's order, as an OVA on a web server can be read only once."""
     descriptor = appliance.source.descriptor
     asked = {descriptor.file(name): href for name, href in links.items()}
-    progress = Progress(appliance.source.label, sum(each.size_bytes or 0 for each in asked), show)
+    progress = Progress(appliance.source.label, sum(map(package.expected_bytes, asked)), show)
     for reference in descriptor.files:
         if reference in asked:
             _send(api, asked[reference], progress.watching(package.content(reference)))
