@@ -48,12 +48,12 @@ class Discovery:
         pattern = r"-?\d+" if schema.get("format") in ("int64", "uint64") else schema.get("pattern")
         if not isinstance(value, _PYTHON_TYPES[schema["type"]]):
             yield f"{where} is not of type {schema['type']}"
-        elif value not in schema.get("enum", [value]) or (pattern and not re.fullmatch(pattern, value)):
-            yield f"{where} cannot be {value}"
         elif isinstance(value, list):
             for each in value:
-                yield from self._value_faults(f"{where}[]", schema["items"], each)
+                yield from self._value_faults(f"{where}[]", {"pattern": pattern, **schema["items"]}, each)
         elif isinstance(value, dict):
             for name, each in value.items():
                 inner = schema.get("properties", {}).get(name) or schema.get("additionalProperties")
                 yield from self._value_faults(f"{where}.{name}", inner, each) if inner else [f"{where} has no {name}"]
+        elif value not in schema.get("enum", [value]) or (pattern and not re.fullmatch(pattern, value)):
+            yield f"{where} cannot be {value}"
