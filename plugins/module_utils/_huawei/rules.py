@@ -46,6 +46,7 @@ def check_volume_type(volume_type: str, zone: str, on_sale: Collection[str]) -> 
 class HuaweiRules(Rules):
     title = "Huawei Cloud"
     reorders_by_attaching = True
+    sees_guest_boot = False
     creation_options = frozenset(("template", "user_data", *CREATION))
     lacks: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(("cpus", "cores_per_socket", "memory_bytes"), _BY_FLAVOR),

@@ -39,6 +39,8 @@ class Rules(ABC):
     has_slots: ClassVar[bool] = False
     # Without slots: whether detaching and attaching again changes the order. If not, attached disks never move.
     reorders_by_attaching: ClassVar[bool] = False
+    # Whether PowerOn can wait for the guest. If not, a node that the task has restarted may still be booting.
+    sees_guest_boot: ClassVar[bool] = True
     joins_groups_one_by_one: ClassVar[bool] = True
 
     def accept(self, wish: VmWish) -> VmWish:

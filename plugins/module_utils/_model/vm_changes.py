@@ -48,7 +48,8 @@ class DeleteVm(VmChange):
     @property
     def detail(self) -> str:
         dying = ", ".join(f"{each.label} ({format_size(each.disk.size_bytes)})" for each in self.dying)
-        return f"{self.id}: destroys {dying or 'no disk'}; keeps {', '.join(each.label for each in self.kept) or 'no disk'}"
+        kept = ", ".join(each.label for each in self.kept)
+        return f"{self.id}: destroys {dying or 'no disk'}; keeps {kept or 'no disk'}"
 
     def enact(self, vms: dict[str, Vm]) -> None:
         del vms[self.vm]

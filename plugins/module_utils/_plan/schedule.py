@@ -10,6 +10,7 @@ from itertools import zip_longest
 
 from .._model.changes import Change, Step
 from .._model.disk_changes import AttachDisk, DestroyDisk, DetachDisk, GrowDisk
+from .._model.errors import listing
 from .._model.group_changes import DeleteGroup
 from .._model.rules import Disruption, Rules
 from .._model.state import Attachment, Pending, Power, Vm, World
@@ -46,6 +47,7 @@ class _Schedule:
         self.differences = differences
         self.waves: list[Wave] = []
         self.disturbs_cluster = False
+        self.maybe_booting: set[str] = set()
 
     def plan(self) -> Plan:
         changes = self.differences.changes
@@ -95,8 +97,9 @@ class _Schedule:
             return
         reason = f"to {change.action.replace('_', ' ')} {change.target}"
         consent.check_downtime(self.draft, vm, f"must be off {reason}")
+        meanwhile = f" while {listing(self.maybe_booting)} may still be booting" if self.maybe_booting else ""
         for held in vm.attachments:
-            consent.check_outage(self.draft, vm, held, f"must be off {reason}")
+            consent.check_outage(self.draft, vm, held, f"must be off {reason}{meanwhile}", self.maybe_booting)
         self.disturbs_cluster |= any(held.shared for held in vm.attachments)
         power_off = consent.power_off(self.draft, vm, reason)
         self._remember({key: replace(vm.pending, power_on=vm.running)})
@@ -188,6 +191,8 @@ class _Schedule:
         vm = self.vms[key]
         if vm.pending.power_on and not vm.running:
             self._each_alone([PowerOn(key, restoring=not self.draft.request.consent.force)])
+            if not self.draft.rules.sees_guest_boot:
+                self.maybe_booting.add(key)
         self._remember({key: Pending(order_start=vm.pending.order_start)})
 
     def _delete(self, deletions: Sequence[DeleteVm]) -> None:

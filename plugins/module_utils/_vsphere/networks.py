@@ -54,7 +54,7 @@ def read_nics(devices: Sequence[Any], wish: VmWish, inventory: Inventory) -> tup
 def with_addresses(
     nics: Sequence[Nic], wish: VmWish, properties: Properties, given: Sequence[str | None]
 ) -> tuple[Nic, ...]:
-    """Where the task states an address: that one if the guest has it, else the one given at creation, else the guest's."""
+    """Unless the guest has the stated address, a NIC has the one given at creation, or else the guest's."""
     reported = {
         each.deviceConfigId: [ip for ip in each.ipAddress if "." in ip] for each in properties.get(GUEST_NICS, ())
     }
