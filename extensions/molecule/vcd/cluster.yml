@@ -1,0 +1,12 @@
+---
+lab_providers: [vcd]
+clustered_vms_profile: oracle_rac
+clustered_vms_nodes: [node1, node2]
+clustered_vms_template: linux
+clustered_vms_node_defaults: {networks: [{name: net1}]}
+clustered_vms_shared_disks:
+  - {name: quorum, size: 10GB}
+later_disks:
+  - {name: data, size: 50GB}
+  - {name: quorum, size: 10GB}
+expected_sharing: multi_writer
