@@ -101,6 +101,12 @@ REFUSALS = {
     "limit of 200000 elements": lambda: envelope("<a/>" * 1_000_000),
     "tag or comment": lambda: envelope("<a " + " ".join(f"a{n}=''" for n in range(200_000)) + "/>"),
     "namespace": lambda: envelope(f"<a xmlns='{'n' * 100_000}'>" + "".join(f"<b{n}/>" for n in range(9000)) + "</a>"),
+    "limit of 100 attributes": lambda: envelope("<a " + " ".join(f"a{n}=''" for n in range(101)) + "/>"),
+    "a class over the limit": lambda: envelope(f"<ProductSection class='{'c' * 500_000}'/>"),
+    "elements and attributes": lambda: envelope(f"<Item configuration='{'ab ' * 100_000}'/>" * 20),
+    "more hardware items": lambda: envelope(
+        f"<VirtualSystem><VirtualHardwareSection>{'<Item/>' * 4097}</VirtualHardwareSection></VirtualSystem>"
+    ),
     "more virtual machines": lambda: envelope(SYSTEM * 65),
     "more properties": lambda: envelope(
         f"<VirtualSystem><ProductSection>{'<Property/>' * 2001}</ProductSection></VirtualSystem>"

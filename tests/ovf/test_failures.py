@@ -89,7 +89,7 @@ def no_retry_pauses(monkeypatch):
 
 @pytest.mark.parametrize("fault", ["cut_from_write", "drop_reply", "fail_write"])
 def test_a_run_that_is_interrupted_at_any_write_is_finished_by_the_next(gateway, fault, no_retry_pauses):
-    gateway |= {"cpus": 6, "disks": [{"name": "data", "size": "1GB"}]}
+    gateway |= {"cpus": 6, "disks": [{"slot": "scsi0:1", "size": "3GB"}]}
     with started("vsphere") as rig:
         rig.run("ovf_deploy", **gateway)
         expected, writes = rig.service.snapshot(), rig.wire.writes

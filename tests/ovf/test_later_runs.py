@@ -57,7 +57,7 @@ def test_a_vm_from_elsewhere_is_never_replaced_and_what_cannot_be_verified_is_re
     vc.clone("gw")
     assert "has no property" in vsphere.refused("ovf_deploy", **gateway)
     del gateway["properties"]
-    vsphere.unchanged("ovf_deploy", **gateway)
+    assert "did not deploy it" in vsphere.unchanged("ovf_deploy", **gateway)["warnings"][0]
     assert "option is unknown" in vsphere.refused("ovf_deploy", **gateway, deployment_option="small")
     assert "none of its adapters" in vsphere.refused(
         "ovf_deploy", **gateway | {"networks": {"Management": "heartbeat"}}

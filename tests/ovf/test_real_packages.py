@@ -10,6 +10,7 @@ REFUSED = {
     "version-2.ovf": "Incorrect namespace",
     "virtualbox-ovf2.ovf": "Incorrect namespace",
     "gzip-disk.ovf": "Unsupported hardware family",
+    "nested-vapp.ovf": "Unsupported virtual hardware device 'vmware.sata.ahci'",  # in a VM of version vmx-08
     "localised-bundles.ovf": "Missing child element",
 }
 vendors = pytest.mark.skipif(not OTHER_PEOPLES.exists(), reason="needs the vendors' descriptors")
@@ -79,7 +80,7 @@ def test_the_vcenter_appliance_comes_up_right_in_one_run(vsphere, vc, tmp_path):
     assert environment(vc, "vc").items() >= expected.items()
     assert properties(vc, "vc").items() >= {key: text for key, text in expected.items() if "s3cret" not in text}.items()
     cpus, memory_mb, disks = size(vc, "vc")
-    assert (cpus, memory_mb, len(disks), networks(vc, "vc")) == (6, 21504, 17, ["heartbeat"])
+    assert (cpus, memory_mb, len(disks), networks(vc, "vc")) == (6, 21504, 15, ["heartbeat"])
 
 
 @vendors
@@ -88,3 +89,10 @@ def test_a_small_nsx_manager_keeps_the_reservation_of_its_size(vsphere, vc, tmp_
     place = {"datastore": "vmfs1", "networks": {"Network 1": "VM Network"}}
     vsphere.converge("ovf_deploy", name="nsx", src=src, deployment_option="small", power_on=False, **place)
     assert (size(vc, "nsx")[:2], vc.vm("nsx").config.cpuAllocation.reservation) == ((4, 16384), 4000)
+
+
+@vendors
+def test_nested_collections_deploy_once_their_hardware_version_has_sata(vsphere, tmp_path):
+    descriptor = (OTHER_PEOPLES / "nested-vapp.ovf").read_bytes().replace(b"vmx-08", b"vmx-10")
+    result = vsphere.converge("ovf_deploy", name="a", src=write_ovf(tmp_path, files_of(descriptor)), datastore="vmfs1")
+    assert sorted(result["vms"]) == ["a-childVm", "a-grandVm", "a-nestedRootVm"]

@@ -184,7 +184,9 @@ class Deploying(Provider):
 
 
 def _check_replaceable(vm: Vm, found: Found) -> None:
-    if not found.busy and (found.used or vm.running):
+    imported = found.record.disk_count if found.record else None
+    more_disks = imported is not None and len(vm.attachments) > imported
+    if not found.busy and (found.used or vm.running or more_disks):
         raise Refused(
             f"The import of {vm.name} was never recorded as finished, but the VM has been started or changed since, so "
             "it may hold data. Manage it with spindle.virt.vm, or delete it and run this task again."

@@ -29,6 +29,7 @@ class Record:
     networks: tuple[str, ...]  # the package's name for the network of each adapter
     offered_networks: tuple[str, ...]
     follows: Mapping[str, str]  # Property.follows, by key
+    disk_count: int | None = None  # as imported
 
     def encode(self) -> str:
         return records.encode(asdict(self))
@@ -38,10 +39,17 @@ class Record:
         where = f"of the deployment on VM {vm_name}"
         found = records.decode(text, where)
         try:
-            lists = (tuple(found[name]) for name in ("systems", "networks", "offered_networks"))
-            systems, networks, offered = lists
-            stage, option, follows = Stage(found["stage"]), found.get("option"), dict(found["follows"])
-            return cls(stage, found["name"], found["system"], systems, option, networks, offered, follows)
+            return cls(
+                stage=Stage(found["stage"]),
+                name=found["name"],
+                system=found["system"],
+                systems=tuple(found["systems"]),
+                option=found.get("option"),
+                networks=tuple(found["networks"]),
+                offered_networks=tuple(found["offered_networks"]),
+                follows=dict(found["follows"]),
+                disk_count=found.get("disk_count"),
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise Refused(f"The record {where} is damaged. Correct it or remove it.") from error
 

@@ -14,6 +14,8 @@ from . import limits
 VMW = "{http://www.vmware.com/schema/ovf}"
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 _FEED_CHARACTERS = 1 << 16
+_NAMES = {"class", "instance", "key", "id", "diskId", "href", "name", "type"}
+_LISTS = {"configuration", "qualifiers", "transport"}
 
 
 def decode(raw: bytes) -> str:
@@ -61,7 +63,7 @@ class _LimitedBuilder(TreeBuilder):
 
     def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         self._depth += 1
-        self._nodes += 1 + len(attrs)
+        self._nodes += 1 + _weight(attrs)
         self._undigested = 0
         if self._depth > limits.DESCRIPTOR_DEPTH:
             raise Refused(f"The descriptor nests deeper than the limit of {limits.DESCRIPTOR_DEPTH} elements.")
@@ -76,6 +78,20 @@ class _LimitedBuilder(TreeBuilder):
     def end(self, tag: str, /) -> Element:
         self._depth -= 1
         return super().end(tag)
+
+
+def _weight(attributes: dict[str, str]) -> int:
+    """Names are repeated in what we build, and lists are split, so both could multiply a small file."""
+    if len(attributes) > limits.ATTRIBUTES:
+        raise Refused(f"The descriptor has an element over the limit of {limits.ATTRIBUTES} attributes.")
+    weight = len(attributes)
+    for key, value in attributes.items():
+        name = key.rpartition("}")[2]
+        if name in _NAMES and len(value) > limits.NAME_CHARACTERS:
+            raise Refused(f"The descriptor has a {name} over the limit of {limits.NAME_CHARACTERS} characters.")
+        if name in _LISTS:
+            weight += len(re.findall(r'[\s,"]', value))
+    return weight
 
 
 def kind(element: Element) -> str:
@@ -93,7 +109,7 @@ def children(parent: Element, *path: str) -> Iterator[Element]:
 
 
 def child_text(parent: Element, *path: str) -> str:
-    return next(((child.text or "").strip() for child in children(parent, *path)), "")
+    return next((_text(child)[: limits.LABEL_CHARACTERS] for child in children(parent, *path)), "")
 
 
 def attribute(element: Element, name: str, default: str = "") -> str:
@@ -117,15 +133,19 @@ class Wording:
     """Texts for people, which a descriptor may keep in a bundle of messages in its own language."""
 
     def __init__(self, root: Element) -> None:
-        own = [bundle for bundle in children(root, "Strings") if attribute(bundle, "lang") in ("", _language(root))]
-        self._messages = {attribute(msg, "msgid"): msg.text or "" for bundle in own for msg in children(bundle, "Msg")}
+        languages = ("", attribute(root, "lang", "en-US"))
+        own = [bundle for bundle in children(root, "Strings") if attribute(bundle, "lang") in languages]
+        self._messages = {attribute(msg, "msgid"): _text(msg) for bundle in own for msg in children(bundle, "Msg")}
+
+    def whole(self, element: Element) -> str:
+        return _text(element) or self._messages.get(attribute(element, "msgid"), "")
 
     def of(self, element: Element) -> str:
-        return (element.text or "").strip() or self._messages.get(attribute(element, "msgid"), "")[:4096].strip()
+        return self.whole(element)[: limits.LABEL_CHARACTERS]
 
     def child(self, parent: Element, name: str) -> str:
         return next((self.of(child) for child in children(parent, name)), "")
 
 
-def _language(root: Element) -> str:
-    return attribute(root, "lang", "en-US")
+def _text(element: Element) -> str:
+    return (element.text or "").strip()

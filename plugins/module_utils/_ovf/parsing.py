@@ -38,6 +38,7 @@ def read_descriptor(raw: bytes) -> Descriptor:
     contents = list(dict.fromkeys(content for lineage in found for content in lineage))
     properties = _properties_by_content(contents, wording)
     default = next((option for option in options if flag(option, "default")), next(iter(options), None))
+    licences = (licence for one in contents for licence in children(one, "EulaSection", "License"))
     descriptor = Descriptor(
         text=text,
         product=_product(contents, wording),
@@ -53,9 +54,10 @@ def read_descriptor(raw: bytes) -> Descriptor:
         ),
         default_deployment_option=None if default is None else attribute(default, "id"),
         systems=tuple(_system(lineage, properties) for lineage in found),
-        eulas=tuple(wording.of(eula) for one in contents for eula in children(one, "EulaSection", "License")),
+        eulas=tuple(dict.fromkeys(map(wording.whole, licences))),
         is_collection=len(contents) > 1,
     )
+    _check_counts(descriptor)
     _check_references(descriptor)
     return descriptor
 
@@ -78,10 +80,17 @@ def _limit(what: str, found: Sized, limit: int) -> None:
         raise Refused(f"The descriptor has more {what} than the limit of {limit}.")
 
 
-def _check_references(descriptor: Descriptor) -> None:
+def _check_counts(descriptor: Descriptor) -> None:
     _limit("files", descriptor.files, limits.MEMBERS)
     _limit("disks", descriptor.disks, limits.MEMBERS)
+    _limit("hardware items", [item for one in descriptor.systems for item in one.items], limits.HARDWARE_ITEMS)
+    for one in descriptor.properties:
+        for default in (one.default, *one.option_defaults.values()):
+            _limit(f"characters in the default of {one.key}", default, limits.DEFAULT_CHARACTERS)
     _limit("networks", descriptor.networks, limits.MEMBERS)
+
+
+def _check_references(descriptor: Descriptor) -> None:
     files, disks = [file.id for file in descriptor.files], [disk.id for disk in descriptor.disks]
     for what, ids in (("files", files), ("disks", disks), ("systems", [system.id for system in descriptor.systems])):
         if repeated := next((one for one in ids if ids.count(one) > 1), None):
@@ -149,7 +158,7 @@ def _system(lineage: Lineage, properties: dict[Element, list[Property]]) -> Syst
 
 def _item(element: Element) -> Item:
     settings = {kind(child).lower(): (child.text or "").strip() for child in element}
-    options = attribute(element, "configuration").split(maxsplit=limits.DEPLOYMENT_OPTIONS)
+    options = attribute(element, "configuration").split()
     return Item(frozenset(options), {name: value for name, value in settings.items() if name in _SETTINGS})
 
 
@@ -209,7 +218,7 @@ def _property(section: Element, element: Element, category: str, wording: Wordin
         option_defaults={
             option: attribute(value, "value")
             for value in values
-            for option in attribute(value, "configuration").split(maxsplit=limits.DEPLOYMENT_OPTIONS)
+            for option in attribute(value, "configuration").split()
         },
         configurable=flag(element, "userConfigurable"),
         password=flag(element, "password") or attribute(element, "type") == "password",

@@ -39,6 +39,10 @@ class Survey:
         members = [_existing(each, options, *deployed) for each in wishes if (deployed := self._deployed(each))]
         if len(members) < len(wishes):
             members = self._from_source(wish, options, earlier)
+        elif (seen := self._deployed(wish)) and not seen[1].record and (options["src"] or options["library_item"]):
+            self._run.warnings.append(
+                f"{seen[0].name} exists and is taken as the appliance; ovf_deploy did not deploy it."
+            )
         return self._with_properties(members, options)
 
     def _look(self, wish: VmWish) -> tuple[Vm, Found] | None:
@@ -113,10 +117,11 @@ def _state(power_on: bool | None, first_start: bool) -> State:
 
 
 def _record(name: str, source: Source, system: System, systems: tuple[str, ...], option: str | None) -> Record:
-    used = hardware(source.descriptor, system, option).networks
-    offered = dict.fromkeys([*(network.name for network in source.descriptor.networks), *filter(None, used)])
+    shape = hardware(source.descriptor, system, option)
+    offered = dict.fromkeys([*(network.name for network in source.descriptor.networks), *filter(None, shape.networks)])
     follows = {one.key: one.follows for one in system.properties if one.follows}
-    return Record(Stage.IMPORTING, name, system.id, systems, option, used, tuple(offered), follows)
+    networks, disk_count = shape.networks, len(shape.disks)
+    return Record(Stage.IMPORTING, name, system.id, systems, option, networks, tuple(offered), follows, disk_count)
 
 
 def _new(wish: VmWish, options: Options, source: Source, system: System, record: Record) -> Member:

@@ -28,10 +28,9 @@ from .naming import digest, unescaped
 from .placement import Placer
 from .properties import VAPP_CONFIG
 from .provider import Vsphere
-from .reconfigure import settings_spec
 from .records import DISK_PREFIX, PREFIX
 from .session import Properties
-from .vms import settings_of
+from .vms import settings_of, settings_spec
 
 RECORD_KEY, IMPORTER_KEY = f"{PREFIX}appliance", f"{PREFIX}appliance.importer"
 _RECORD_PATHS = ("config.extraConfig", "config.annotation")

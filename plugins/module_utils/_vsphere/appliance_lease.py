@@ -10,16 +10,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import urllib3
-from pyVmomi import vmodl
+from pyVmomi import vim, vmodl
 
 from .._model.errors import Failed, SpindleError
 from .._ovf.package import Content, Package
 from .._ovf.progress import Progress
 from .._tls import untrusted
+from .._waiting import polling
 from .appliance_spec import Import
-from .reconfigure import settings_spec
 from .session import Session
 from .transport import address
+from .vms import settings_spec
 
 CLEAN_UP_SECONDS = 120
 
@@ -94,9 +95,9 @@ def _complete(session: Session, lease: Any) -> None:
 def _abort(session: Session, lease: Any, entity: Any) -> None:
     with suppress(SpindleError, vmodl.MethodFault):
         lease.HttpNfcLeaseAbort()
-        if entity is not None:  # the wait ends with ManagedObjectNotFound
-            seconds = min(session.timeout_seconds, CLEAN_UP_SECONDS)
-            session.watch(entity, ["name"], lambda now: False, "the clean-up", seconds)
+        for _attempt in polling("the clean-up", min(session.timeout_seconds, CLEAN_UP_SECONDS)):
+            if entity is None or not session.retrieve([entity], {vim.VirtualMachine: ["name"]}):
+                return
 
 
 def _send(session: Session, options: Mapping[str, Any], target: Any, item: Any, content: Content) -> None:

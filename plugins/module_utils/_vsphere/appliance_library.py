@@ -17,9 +17,9 @@ from .._ovf.parsing import read_descriptor
 from .._waiting import polling
 from .appliance_spec import Import
 from .properties import VAPP_CONFIG, edit_spec
-from .reconfigure import settings_spec
 from .session import Session
 from .transport import address
+from .vms import settings_spec
 
 ANNOTATION_PREFIX = "spindle.virt is deploying this VM: "
 _LIBRARY = "content/library"

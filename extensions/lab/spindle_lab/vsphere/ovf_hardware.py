@@ -67,7 +67,7 @@ class Translation:
         kind, subtype = item.text("ResourceType"), item.text("ResourceSubType").lower()
         if kind in ("3", "4"):
             self._size(item, kind)
-        elif kind in ("5", "20") or (kind == "6" and subtype in _SCSI):
+        elif kind == "5" or (kind == "6" and subtype in _SCSI) or (kind == "20" and self._has_bus(subtype)):
             self._controller(item, "nvme" if "nvme" in subtype else "sata" if kind == "20" else _SCSI.get(subtype))
         elif kind == "10" and (subtype or "e1000") in _CARDS:
             self._card(item, getattr(Device, _CARDS[subtype or "e1000"]), networks[item.text("Connection")])
@@ -82,6 +82,11 @@ class Translation:
             if item["required"] != "false":
                 raise fault
             self.warnings.append(fault)
+
+    def _has_bus(self, subtype: str) -> bool:
+        """As a reconfigure would refuse it. Whether an import is as strict is unconfirmed."""
+        family = controllers.NVME if "nvme" in subtype else controllers.SATA
+        return int(self.config.version.removeprefix("vmx-")) >= family.since_hardware
 
     def _size(self, item: Node, kind: str) -> None:
         quantity, units = item.text("VirtualQuantity"), item.text("AllocationUnits")

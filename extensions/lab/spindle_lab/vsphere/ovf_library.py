@@ -24,13 +24,14 @@ from .sessions import PASSWORD, USER, Session
 from .world import Managed, World
 
 _NAME = {"type": "str", "required": True}
-_ITEMS = {"type": "list", "elements": "dict", "default": [], "options": {"name": _NAME, "path": _NAME}}
+_ITEMS = {"type": "list", "elements": "dict", "default": [], "options": {"name": _NAME, "path": {"type": "path"}}}
 ESTATE_KEYS["libraries"] = {
     "type": "list",
     "elements": "dict",
-    "default": [],
+    "default": [{"name": "library1", "items": [{"name": "router"}]}],
     "options": {"name": _NAME, "items": _ITEMS},
 }
+_SAMPLE = Path(__file__).with_name("ovf_sample.ovf")  # for an item without a path
 _FILE = "descriptor.ovf"
 _POLICIES = {
     "DHCP": "dhcpPolicy",
@@ -61,7 +62,8 @@ class Libraries(Managed):
             library_id = world.new_uuid("library")
             self.names[library_id] = library["name"]
             for item in library["items"]:
-                self.items[world.new_uuid("item")] = Item(item["name"], library_id, _descriptor(Path(item["path"])))
+                descriptor = _descriptor(Path(item["path"])) if item["path"] else _SAMPLE.read_text()
+                self.items[world.new_uuid("item")] = Item(item["name"], library_id, descriptor)
 
     def calls(self, key: str, body: Any, request: Request) -> dict[str, Callable[[], Any]]:
         """`key` is the id in the path."""
