@@ -6,7 +6,7 @@ from functools import partial
 
 from support.rig import ROOT
 
-from . import against_peer, by_itself
+from . import against_peer, by_itself, ovf_memory
 from .stage import versions
 
 MEASUREMENTS = {
@@ -16,6 +16,7 @@ MEASUREMENTS = {
     **{f"vcsim-{form}": partial(against_peer.disks_on_vcsim, form) for form in against_peer.WORK},
     "inventory": against_peer.large_inventory,
     "growth": against_peer.growing_fleet,
+    "ovf-memory": ovf_memory.packages,
     "surveys": by_itself.surveys,
     "role": by_itself.clusters,
     "order": by_itself.reversed_order,

@@ -1,6 +1,6 @@
 """Runs a task as an ordinary Ansible module."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -20,13 +20,16 @@ class _Module(AnsibleModule):
     def _log_invocation(self) -> None:
         """The system log gets no arguments: Ansible cannot see the secrets in entries of `vms` or in properties."""
 
+    def fail_json(self, msg: str, **result: Any) -> NoReturn:
+        """Also when Ansible itself rejects the arguments, it must not echo them."""
+        super().fail_json(msg, **{**result, "invocation": {}})
+
 
 def run_as_module(task: Task) -> None:
     module = _Module(argument_spec=dict(task.spec), supports_check_mode=True)
     run = task.perform(module.arguments, Run({}, module.check_mode, module._diff, module.log))
     for warning in run.warnings:
         module.warn(warning)
-    result: dict[str, Any] = {**run.result, "invocation": {}}  # or Ansible would echo the arguments there
-    if result.get("failed"):
-        module.fail_json(**result)
-    module.exit_json(**result)
+    if run.result.get("failed"):
+        module.fail_json(**run.result)
+    module.exit_json(**run.result, invocation={})  # or Ansible would echo the arguments there
