@@ -90,7 +90,7 @@ def test_text_stays_text_and_an_empty_value_replaces_a_default(vsphere, vc, gate
         ({"properties": None}, "without a value for guestinfo.root"),
         ({"disks": [{"slot": "scsi0:0", "size": "1GB"}]}, "cannot shrink"),
         ({"cpus": 3, "cores_per_socket": 2}, "cores"),
-        ({"src": "/no/such.ova"}, "does not exist"),
+        ({"src": "~no-such-user/a.ova"}, "does not exist"),
         ({"src": None}, "either 'src' or 'library_item'"),
         ({"checksum": "sha256:12"}, "checksum must be"),
     ],

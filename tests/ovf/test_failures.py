@@ -125,3 +125,11 @@ def test_an_unrecorded_import_that_somebody_has_used_is_not_deleted(vsphere, gat
         else:
             vc.add_disk("gw", "scsi0:5")
     assert "may hold data" in vsphere.refused("ovf_deploy", **gateway)
+
+
+def test_a_library_deployment_that_was_cut_off_is_not_taken_for_a_finished_one(vsphere, no_retry_pauses):
+    router = {"name": "r", "library_item": "router", "datastore": "vmfs1", "networks": {"Management": "VM Network"}}
+    killed_after(vsphere, 1, router)
+    result = vsphere.converge("ovf_deploy", **router)
+    assert "in place of an unfinished import" in result["changes"][0]["detail"]
+    assert [source for source in vsphere.service.disk_contents() if "] r" in source] == ["[vmfs1] r/r.vmdk"]

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import tarfile
 import zlib
@@ -124,7 +125,7 @@ def open_package(src: str, *, checksum: str | None = None, access: WebAccess | N
         elif "://" in src:
             raise Refused(f"src must be a path, or an http or https URL; it is {public_url(src)}.")
         else:
-            blob = LocalBlob(Path(src).expanduser())
+            blob = LocalBlob(Path(os.path.expanduser(src)))
         stack.enter_context(closing(blob))
         if expected:
             blob.expect(expected)
