@@ -6,13 +6,15 @@ from functools import partial
 
 from support.rig import ROOT
 
-from . import against_peer, by_itself, ovf_memory
+from . import against_peer, by_itself, ova, ovf_memory
+from .chart import chart
 from .stage import versions
 
 MEASUREMENTS = {
     "empty": against_peer.empty_playbook,
     **{form: partial(against_peer.disks_on_lab, form) for form in against_peer.WORK},
     "rdm": against_peer.shared_luns,
+    "ova": ova.four_gigabytes,
     **{f"vcsim-{form}": partial(against_peer.disks_on_vcsim, form) for form in against_peer.WORK},
     "inventory": against_peer.large_inventory,
     "growth": against_peer.growing_fleet,
@@ -38,6 +40,8 @@ def main(names):
             )
             print(f"{name}: {' | '.join(cells)}", flush=True)
         path.write_text(json.dumps(figures, indent=1))
+    if charted := [row for name in (*against_peer.WORK, "rdm", "ova") for row in figures.get(name, ())]:
+        (ROOT / "build" / "performance.svg").write_text(chart(charted))
 
 
 main(sys.argv[1:])
