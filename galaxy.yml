@@ -1,7 +1,7 @@
 ---
 namespace: spindle
 name: virt
-version: 0.1.0
+version: 1.0.0
 readme: README.md
 authors:
   - The spindle.virt contributors
@@ -14,6 +14,7 @@ build_ignore:
   - .ansible
   - .ansible-lint
   - .ci
+  - .coverage
   - .dev
   - .gitignore
   - .hypothesis
@@ -23,3 +24,5 @@ build_ignore:
   - Makefile
   - pyproject.toml
   - tests
+  - tools
+  - "*.tar.gz"
