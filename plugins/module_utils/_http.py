@@ -9,7 +9,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from ._model.errors import Failed
+from ._model.errors import Failed, root_cause
 from ._tls import untrusted
 
 CONNECT_SECONDS = 30
@@ -64,12 +64,6 @@ def reaching(url: str) -> Iterator[None]:
     try:
         yield
     except requests.exceptions.SSLError as error:
-        raise untrusted(host, _root_cause(error)) from error
+        raise untrusted(host, root_cause(error)) from error
     except requests.RequestException as error:
-        raise Failed(f"No answer from {host}: {_root_cause(error)}. It is safe to run the task again.") from error
-
-
-def _root_cause(error: BaseException) -> BaseException:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return error
+        raise Failed(f"No answer from {host}: {root_cause(error)}. It is safe to run the task again.") from error

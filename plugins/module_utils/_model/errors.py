@@ -38,3 +38,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> Refused:
     nearest = difflib.get_close_matches(name, names, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return Refused(f"There is no {what} '{name}'.{hint} Choose from: {listing(names)}.")
+
+
+def root_cause(error: BaseException) -> BaseException:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return error

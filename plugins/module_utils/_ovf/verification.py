@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from .._model.errors import Refused
 from .containers import Container, Member
@@ -66,10 +67,11 @@ class Verification:
         if self._expected is not None:
             algorithms = [self._expected[name].algorithm] if name in self._expected else []
         hashes = {algorithm: hashlib.new(algorithm, usedforsecurity=False) for algorithm in algorithms}
-        for piece in pieces:
-            for running in hashes.values():
-                running.update(piece)
-            yield piece
+        with ThreadPoolExecutor(1) as hasher:  # hashing and TLS both free the interpreter, so they can overlap
+            for piece in pieces:
+                updates = [hasher.submit(running.update, piece) for running in hashes.values()]
+                yield piece
+                wait(updates)
         self._found[name] = {algorithm: running.hexdigest() for algorithm, running in hashes.items()}
         self._compare(name)
 

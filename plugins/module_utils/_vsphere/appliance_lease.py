@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import urllib3
 from pyVmomi import vim, vmodl
 
-from .._model.errors import Failed, SpindleError
+from .._model.errors import Failed, SpindleError, root_cause
 from .._ovf.package import Content, Package
 from .._ovf.progress import Progress
 from .._tls import untrusted
@@ -144,9 +144,7 @@ def _connections(session: Session, options: Mapping[str, Any], target: Any) -> u
 
 def _broken(error: urllib3.exceptions.HTTPError, host: str, file: str, stall_seconds: int) -> Failed:
     """The URL is not quoted: its ticket is a credential."""
-    cause: BaseException = error
-    while deeper := cause.__cause__ or cause.__context__:
-        cause = deeper
+    cause = root_cause(error)
     if isinstance(cause, ssl.SSLCertVerificationError):
         return untrusted(host, cause.verify_message)
     if isinstance(cause, urllib3.exceptions.SSLError):
