@@ -1,5 +1,5 @@
 ---
-# What the scenarios have in common. Each one declares its cluster, and a change for day two, in its cluster.yml.
+# What the scenarios have in common. Each one declares its cluster, and a change for day two, in vars/cluster.yml.
 prerun: false
 provisioner:
   playbooks:

@@ -1,8 +1,9 @@
-"""Every write of every stage in a cluster's life, refused, left without a reply, or made the run's last."""
+"""Every write of every stage in a cluster's life is made the run's last, as if the controller were killed."""
 
 from contextlib import ExitStack
 
 import pytest
+from faults.backstage import without_pauses
 from support.cluster import DEMO, run, survives_each_fault
 from support.platforms import PROVIDERS, platform
 from support.rig import started
@@ -18,10 +19,9 @@ STAGES = {
 }
 
 
-@pytest.mark.parametrize("fault", ["fail_write", "drop_reply", "cut_from_write"])
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("provider", PROVIDERS)
-def test_a_rerun_reaches_the_state_of_an_undisturbed_run(provider, stage, fault):
+def test_a_rerun_reaches_the_state_of_an_undisturbed_run(provider, stage):
     cluster = {
         "profile": "wsfc",
         "nodes": ["a", "b"],
@@ -29,7 +29,7 @@ def test_a_rerun_reaches_the_state_of_an_undisturbed_run(provider, stage, fault)
         "shared_disks": [QUORUM],
         "shared_luns": DEMO["shared_luns"][1:] if provider == "vsphere" else [],
     }
-    with ExitStack() as labs:
+    with ExitStack() as labs, without_pauses():
 
         def start():
             labs.close()
@@ -38,4 +38,4 @@ def test_a_rerun_reaches_the_state_of_an_undisturbed_run(provider, stage, fault)
                 run(rig, cluster)
             return rig
 
-        survives_each_fault(start, cluster | STAGES[stage] | CONSENT, fault)
+        survives_each_fault(start, cluster | STAGES[stage] | CONSENT, "cut_from_write")

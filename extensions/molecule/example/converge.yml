@@ -7,7 +7,7 @@
       ansible.builtin.import_role:
         name: spindle.virt.lab
       vars:
-        lab_estate: estate.yml
+        lab_estate: files/estate.yml
 
     - name: Run your role
       environment: "{{ lab_environment }}"

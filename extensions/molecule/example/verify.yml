@@ -7,7 +7,7 @@
       ansible.builtin.import_role:
         name: spindle.virt.lab
       vars:
-        lab_estate: estate.yml
+        lab_estate: files/estate.yml
 
     - name: Audit the nodes
       environment: "{{ lab_environment }}"

@@ -2,7 +2,7 @@
 - name: Replace the first node, and add shared storage
   hosts: localhost
   gather_facts: false
-  vars_files: ["{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_DIRECTORY') }}/cluster.yml"]
+  vars_files: ["{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_DIRECTORY') }}/vars/cluster.yml"]
   module_defaults:
     group/spindle.virt.all:
       provider: "{{ lab_providers[0] }}"

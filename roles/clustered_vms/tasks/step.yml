@@ -31,4 +31,4 @@
   always:
     - name: Keep the result
       ansible.builtin.set_fact:
-        __clustered_vms_results: "{{ __clustered_vms_earlier + [__clustered_vms_last] }}"
+        __clustered_vms_results: "{{ [__clustered_vms_earlier, __clustered_vms_last] | flatten(levels=1) }}"
