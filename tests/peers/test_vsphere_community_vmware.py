@@ -1,8 +1,11 @@
 """community.vmware's `vmware_guest_disk`, unchanged, works on the same VMs as our modules."""
 
 import json
+import subprocess
+from collections import defaultdict
 
 import pytest
+from docs.option_tables import paths, rows
 from support.rig import GIB, actions, disks, playbook
 from support.vsphere import lun
 
@@ -84,3 +87,19 @@ def test_our_disk_keeps_its_name_when_they_grow_it(vsphere, their):
     assert their("vmware_guest_disk", disk=THEIRS[:1])["changed"]
     grown = disks(vsphere.unchanged("vm_disk", name="db1", disks=[{"name": "data"}]), "db1")["data"]
     assert grown == disks(made, "db1")["data"] | {"size_bytes": 10 * GIB}
+
+
+def test_the_migration_guide_lists_every_option_of_theirs_and_invents_none(community_vmware):
+    listed = defaultdict(set)
+    for heading, theirs, _ours in rows("migrating-from-community-vmware.md"):
+        listed[heading.partition(":")[0]] |= theirs
+    everywhere = listed.pop("Every module")
+    command = [community_vmware / "ansible-doc", "--json", *(f"community.vmware.{module}" for module in listed)]
+    shown = json.loads(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout)
+    real = {name.rpartition(".")[2]: paths(each["doc"]["options"]) for name, each in shown.items()}
+    assert everywhere <= set().union(*real.values())
+    for module, names in listed.items():
+        assert names - real[module] == set(), module
+        leaves = {each for each in real[module] if not any(other.startswith(f"{each}.") for other in real[module])}
+        covered = tuple(f"{name}." for name in names | everywhere)
+        assert [each for each in leaves if not f"{each}.".startswith(covered)] == [], module
