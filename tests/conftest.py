@@ -19,6 +19,7 @@ def no_outside_credentials(monkeypatch):
     for name in list(os.environ):
         if name.startswith(PROVIDER_VARIABLES) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")  # spares requests a search of the environment on every call
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ Every write so rests on a fresh read, the last read proves the result, and a rer
 import random
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -34,8 +34,12 @@ class Planned:
     plan: Plan
 
 
-def read_and_plan(provider: Provider, request: Request) -> Planned:
+def read_and_plan(provider: Provider, request: Request, to_restart: Container[str | None] = ()) -> Planned:
+    """`to_restart` has the VMs that this run took down for a while: another run may have cleared their record."""
     world = provider.read(request)
+    down = (vm for vm in world.vms.values() if vm.key in to_restart and not vm.running)
+    if owed := {vm.key: replace(vm, pending=replace(vm.pending, power_on=True)) for vm in down}:
+        world = replace(world, vms={**world.vms, **owed})
     found = differences(world, request, provider.rules)
     if found.changes and (closer := provider.inspect(world, found.changes)) is not world:
         world, found = closer, differences(closer, request, provider.rules)
@@ -83,6 +87,7 @@ class Execution:
         self.failed: dict[str, str] = {}  # what went wrong, by the key of the VM
         self._owing: set[str | None] = set()  # VMs that may carry a record of pending work
         self._maybe_stopping: set[str | None] = set()
+        self._to_restart: set[str | None] = set()
 
     def run(self, planned: Planned) -> World:
         try:
@@ -98,7 +103,7 @@ class Execution:
             conflict = self._apply(planned.world, planned.plan.waves[0])
             if conflict:
                 self._back_off(conflict)
-            planned = read_and_plan(self._provider, request)
+            planned = read_and_plan(self._provider, request, self._to_restart)
             if conflict and not self._approved:
                 self._expect(planned.plan)
         return planned.world
@@ -122,6 +127,8 @@ class Execution:
     def _apply(self, world: World, wave: Wave) -> Conflict | None:
         self._owing |= {key for key, vm in world.vms.items() if vm.pending}
         self._owing |= {step.vm for step in wave if isinstance(step.changes[0], Remember)}
+        stopping = (str(step.vm) for step in wave if isinstance(step.changes[0], PowerOff))
+        self._to_restart |= {key for key in stopping if world.vms[key].pending.power_on}
         errors = side_by_side(lambda step: self._provider.apply(world, step), wave, self._provider.parallel)
         for step, error in zip(wave, errors, strict=True):
             if error is None:
@@ -163,7 +170,7 @@ class Execution:
             wishes = tuple(wish for wish in request.vms if wish.key in settled)
             request = replace(request, vms=wishes, consent=self._request.consent)
             self._approved = False
-            self._converge(read_and_plan(self._provider, request), request)
+            self._converge(read_and_plan(self._provider, request, self._to_restart), request)
         except SpindleError as error:
             return f" Whatever this run took down is left for the next run to restore: {error}"
         return ""

@@ -53,8 +53,9 @@ def _check_removal(vm: Vm | None, held: Attachment, wish: DiskWish) -> None:
 
 def _remove(draft: Draft, holdings: list[tuple[str | None, Attachment]], destroy: bool) -> None:
     attached = [(key, held) for key, held in holdings if key and draft.vms[key].holding(held.disk)]
-    last_key, last = (attached or holdings)[-1]
-    with_last_holder = destroy and bool(attached) and draft.rules.is_bound(last.disk)
+    with_last_holder = destroy and bool(attached) and draft.rules.is_bound(attached[-1][1].disk)
+    # Otherwise not the last holder, who would be another one when the task is planned again after the detaching.
+    last_key, last = (attached if with_last_holder else holdings)[-1]
     for key, held in attached[:-1] if with_last_holder else attached:
         draft.add(DetachDisk(key, held))
     if not destroy:

@@ -190,9 +190,12 @@ class _Schedule:
         self._change([key], {key: changes})
         vm = self.vms[key]
         if vm.pending.power_on and not vm.running:
-            self._each_alone([PowerOn(key, restoring=not self.draft.request.consent.force)])
-            if not self.draft.rules.sees_guest_boot:
+            force = self.draft.request.consent.force  # its guest may have no agent to wait for
+            self._each_alone([PowerOn(key, restoring=not force)])
+            if force or not self.draft.rules.sees_guest_boot:
                 self.maybe_booting.add(key)
+        elif vm.pending.power_on and not vm.can_shut_down:  # an interrupted run has only just started it
+            self.maybe_booting.add(key)
         self._remember({key: Pending(order_start=vm.pending.order_start)})
 
     def _delete(self, deletions: Sequence[DeleteVm]) -> None:

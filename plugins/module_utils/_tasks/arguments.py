@@ -1,5 +1,6 @@
 """Arguments as people type them, checked against an argument spec."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -31,6 +32,8 @@ def _tidied(value: Any, option: Mapping[str, Any]) -> Any:
         return [_tidied(each, option) for each in value]
     if isinstance(value, Mapping) and "options" in option:
         return tidied(value, option["options"])
+    if isinstance(value, Mapping) and option.get("type") == "jsonarg":
+        return json.dumps(dict(value))  # or Ansible would mask each of its fields, the project's name among them
     if isinstance(value, str) and option.get("no_log"):
         return value or None
     if isinstance(value, str):

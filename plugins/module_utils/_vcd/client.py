@@ -123,11 +123,19 @@ class Session:
         self._transfers.close()
 
     def get(self, href: str) -> Element:
-        return self._logged_in(lambda: self._sdk.get_resource(self._ours(href), objectify_results=False))
+        document = self._logged_in(lambda: self._sdk.get_resource(self._ours(href), objectify_results=False))
+        return self._checked(document)
 
     def send(self, method: str, href: str, body: Element = None, kind: str | None = None) -> Element:
         details = {"contents": body, "media_type": kind and media(kind), "objectify_results": False}
-        return self._logged_in(lambda: self._sdk._do_request(method, self._ours(href), **details))
+        reply = self._logged_in(lambda: self._sdk._do_request(method, self._ours(href), **details))
+        return None if reply is None else self._checked(reply)
+
+    def _checked(self, document: Element) -> Element:
+        """A proxy's empty or foreign answer must not pass for a VM without records, or for an empty list."""
+        if document is None or etree.QName(document).namespace is None:
+            raise Failed(f"{self.url} did not answer as Cloud Director does. It is safe to run the task again.")
+        return document
 
     def upload(self, href: str, data: bytes, headers: Mapping[str, str]) -> None:
         def attempt() -> None:

@@ -1,10 +1,11 @@
 """DRS anti-affinity rules."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pyVmomi import vim
+from pyVmomi import vim, vmodl
 
 from .._model.errors import Refused, listing
 from .._model.group_changes import DeleteGroup, SetGroup
@@ -57,3 +58,16 @@ def write_group(inventory: Inventory, world: World, change: SetGroup) -> None:
     # Without `modify`, everything else in the cluster would return to its default.
     cluster = _cluster(inventory, world.vms)
     session.wait(cluster.ReconfigureComputeResource_Task(vim.cluster.ConfigSpecEx(rulesSpec=[spec]), modify=True))
+    if spec.operation == "add":
+        _remove_twins(inventory, cluster, rule)
+
+
+def _remove_twins(inventory: Inventory, cluster: Any, rule: Any) -> None:
+    """Nothing is known to stop two runs from adding the same rule at once. Both keep the one with the lowest key."""
+    session = inventory.session
+    rules = session.properties(cluster, "configurationEx")["configurationEx"].rule
+    alike = (each for each in rules if each.name == rule.name and isinstance(each, vim.cluster.AntiAffinityRuleSpec))
+    for key in sorted(each.key for each in alike if set(each.vm) == set(rule.vm))[1:]:
+        removal = vim.cluster.ConfigSpecEx(rulesSpec=[vim.cluster.RuleSpec(operation="remove", removeKey=key)])
+        with suppress(vmodl.fault.InvalidArgument):  # the other run was quicker
+            session.wait(cluster.ReconfigureComputeResource_Task(removal, modify=True))

@@ -149,7 +149,17 @@ def _disk_record(vm: Vm, held: Attachment, detached: bool) -> tuple[str, str]:
         "size_bytes": disk.size_bytes,
         "detached": detached or None,
     }
-    return f"{DISK_PREFIX}{digest(disk.id)[:12]}", encode(fields)
+    return _key(disk), encode(fields)
+
+
+def _key(disk: Disk) -> str:
+    return f"{DISK_PREFIX}{digest(disk.id)[:12]}"
+
+
+def claims(settings: Mapping[str, str], owner: str | None, vm_name: str, disk: Disk) -> bool:
+    """Whether these settings hold a record of the disk that did not come with a clone."""
+    text = settings.get(_key(disk))
+    return bool(text and decode(text, f"{_key(disk)} of {vm_name}").get("owner") == owner)
 
 
 def encode_vm_record(vm: Vm, files_made: int) -> str:
