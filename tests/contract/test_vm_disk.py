@@ -41,6 +41,14 @@ def test_a_disk_grows_in_place_and_never_shrinks(rig):
     assert "cannot shrink" in rig.refused("vm_disk", name="db1", disks=[DATA])
 
 
+def test_growing_private_disks_never_has_two_vms_down(rig):
+    eager = {"type": "eagerzeroedthick"} if rig.provider == "vsphere" else {}  # the kind that cannot grow hot
+    rig.make("a", "b", state="started", disks=[{**DATA, **eager}])
+    result = rig.converge("vm_disk", vms=["a", "b"], disks=[{"name": "data", "size": "20GB"}], allow_power_off=True)
+    assert [vm for _action, vm, _target in actions(result)] == sorted(vm for _action, vm, _target in actions(result))
+    assert [disks(result, vm)["data"]["size_bytes"] for vm in "ab"] == [20 * GIB] * 2
+
+
 def test_a_detached_disk_keeps_its_data_and_its_name(rig):
     rig.make("db1")
     source, before = add_data(rig)["source"], rig.service.disk_contents()

@@ -75,6 +75,15 @@ def test_each_kind_of_disk_gets_a_controller_that_suits_it(site, datastore):
     }
 
 
+def test_a_bus_stays_shared_while_another_vm_holds_its_disk(site):
+    rig = site("a", "b")
+    rig.run("vm_disk", vms=["a", "b"], disks=[QUORUM])
+    task = {"name": "a", "controllers": [{"name": "scsi1", "bus_sharing": "none"}]}
+    assert "b also holds quorum" in rig.refused("vm_disk", **task)
+    rig.run("vm_disk", name="b", disks=[{"name": "quorum", "state": "absent"}])
+    assert disks(rig.converge("vm_disk", **task), "a")["quorum"]["sharing"] == "none"
+
+
 def test_a_private_disk_never_lands_on_a_shared_bus(site):
     rig = site("a")
     rig.vc.add_controller("a", "scsi1", sharing="physicalSharing")

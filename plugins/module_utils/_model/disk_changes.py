@@ -130,6 +130,7 @@ class MoveDisk(EditDisk):
 class GrowDisk(DiskChange):
     before_bytes: int
     by_itself: bool  # a call on the disk, for all its holders at once, and not on one VM
+    holders: tuple[str, ...]  # their keys
     action = "grow"
 
     @property
@@ -141,9 +142,7 @@ class GrowDisk(DiskChange):
         return f"{format_size(self.before_bytes)} -> {format_size(self.disk.size_bytes)}"
 
     def concerns(self, vms: dict[str, Vm]) -> list[str]:
-        if not self.alone:
-            return super().concerns(vms)
-        return [key for key, vm in vms.items() if vm.holding(self.disk) or vm.pending.parted]
+        return list(self.holders)
 
     def foresee(self, vm: Vm) -> Vm:
         pending = replace(vm.pending, parted=self._grown(vm.pending.parted))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from .._model.changes import Change, Step
-from .._model.disk_changes import AttachDisk, CreateDisk, DestroyDisk, DetachDisk, DiskChange
+from .._model.disk_changes import AttachDisk, CreateDisk, DestroyDisk, DetachDisk, DiskChange, GrowDisk
 from .._model.errors import Refused, listing
 from .._model.slots import Slot
 
@@ -28,11 +28,11 @@ def steps_of(key: str, changes: Iterable[Change]) -> list[Step]:
 
 
 def tiers(work: Mapping[str, Sequence[Change]]) -> list[list[str]]:
-    """VMs in groups that can go side by side. A disk is attached or destroyed after others have made or released it."""
+    """VMs in groups that can go side by side. A disk is attached or destroyed after others have made, grown or freed it."""
     providers: dict[str, list[str]] = {}
     for key, changes in work.items():
         for change in changes:
-            if isinstance(change, (CreateDisk, DetachDisk)):
+            if isinstance(change, (CreateDisk, DetachDisk, GrowDisk)):
                 providers.setdefault(change.disk.id, []).append(key)
     sorter: TopologicalSorter[str] = TopologicalSorter()
     for key, changes in work.items():

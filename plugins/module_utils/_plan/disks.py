@@ -101,7 +101,8 @@ def _resize(draft: Draft, keys: Sequence[str], disk: Disk, wish: DiskWish) -> Di
         raise Refused(f"{where} is also attached to {listing(unlisted)}. To grow it, list all its holders in 'vms'.")
     grown = replace(held or Attachment(disk, name=wish.name), disk=replace(disk, size_bytes=wish.size_bytes))
     by_itself = held is None or held.shared or wish.shared or len(holders) > 1
-    change = draft.rules.grow(draft.world, GrowDisk(keys[0], grown, disk.size_bytes, by_itself), wish)
+    growth = GrowDisk(keys[0], grown, disk.size_bytes, by_itself, tuple(str(holder.key) for holder in holders))
+    change = draft.rules.grow(draft.world, growth, wish)
     draft.add(change)
     return change.disk
 

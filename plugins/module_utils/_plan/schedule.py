@@ -23,6 +23,7 @@ from .order import Reattach
 from .planner import Differences
 
 Wave = tuple[Step, ...]
+_STOPPING = (Disruption.POWER_OFF, Disruption.POWER_OFF_AND_DETACH)
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,11 @@ class _Schedule:
         changes = self.differences.changes
         alone = [change for change in changes if change.alone]
         late = [change for change in alone if isinstance(change, (DestroyDisk, DeleteGroup))]
-        growths = [change for change in alone if isinstance(change, GrowDisk)]
         self._each_alone(change for change in alone if isinstance(change, CreateVm))
         self._each_alone(c for c in alone if not isinstance(c, (CreateVm, GrowDisk, DestroyDisk, DeleteGroup)))
         self._stop_as_stated()
-        self._grow(growths)
-        self._change_vms([change for change in changes if not change.alone and not isinstance(change, DeleteVm)])
+        self._grow([c for c in alone if isinstance(c, GrowDisk) and not _is_one_vms(c)])
+        self._change_vms([c for c in changes if _is_one_vms(c) and not isinstance(c, DeleteVm)])
         self._delete([change for change in changes if isinstance(change, DeleteVm)])
         self._each_alone(late)
         self._finish()
@@ -124,9 +124,10 @@ class _Schedule:
     def _grow(self, growths: Sequence[GrowDisk]) -> None:
         partings: dict[str, list[Attachment]] = {}
         for growth in growths:
-            for key, held in [(vm.key, held) for vm in self.vms.values() if (held := vm.holding(growth.disk))]:
+            holders = (self.vms[key] for key in growth.holders)
+            for key, held in [(vm.key, held) for vm in holders if (held := vm.holding(growth.disk))]:
                 disruption = self.draft.rules.disruption(self.vms[key], growth)
-                if disruption in (Disruption.POWER_OFF, Disruption.POWER_OFF_AND_DETACH):
+                if disruption in _STOPPING:
                     self._stop_for(key, growth)
                 if disruption in (Disruption.DETACH, Disruption.POWER_OFF_AND_DETACH):
                     partings.setdefault(key, []).append(held)
@@ -156,15 +157,17 @@ class _Schedule:
         return replace(pending, order_start=self.differences.order_starts.get(key, pending.order_start))
 
     def _needing_power_off(self, key: str, changes: Sequence[Change]) -> Change | None:
-        asked = (change for change in changes if not isinstance(change, Reattach))
-        return next((c for c in asked if self.draft.rules.disruption(self.vms[key], c) is Disruption.POWER_OFF), None)
+        return next((change for change in changes if self._disruption(key, change) in _STOPPING), None)
+
+    def _disruption(self, key: str, change: Change) -> Disruption:
+        return Disruption.DETACH if isinstance(change, Reattach) else self.draft.rules.disruption(self.vms[key], change)
 
     def _disturbs(self, key: str, changes: Sequence[Change]) -> bool:
-        if self.vms[key].power is Power.OFF:
-            return False
-        return any(isinstance(change, Reattach) for change in changes) or bool(self._needing_power_off(key, changes))
+        disruptions = (self._disruption(key, change) for change in changes)
+        return self.vms[key].power is not Power.OFF and any(each is not Disruption.NONE for each in disruptions)
 
     def _change(self, keys: Sequence[str], work: dict[str, list[Change]]) -> None:
+        self._grow([c for key in keys for c in work[key] if isinstance(c, GrowDisk) and c.alone])
         reorders = {key: c.attachments for key in keys for c in work[key] if isinstance(c, Reattach)}
         self._part(reorders, "to change the order")
         self._part({key: held for key in keys if (held := self._obstacles(key, work[key]))}, "to change the VM")
@@ -180,7 +183,7 @@ class _Schedule:
         vm = self.vms[key]
         first = [c for c in changes if any(self.draft.rules.obstructs(each, c) for each in vm.pending.parted)]
         back = [AttachDisk(key, each) for each in vm.pending.parted if not vm.holding(each.disk)]
-        return [*first, *back, *(c for c in changes if not isinstance(c, Reattach) and c not in first)]
+        return [*first, *back, *(c for c in changes if not (isinstance(c, Reattach) or c.alone or c in first))]
 
     def _change_with_downtime(self, key: str, changes: list[Change]) -> None:
         if cause := self._needing_power_off(key, changes):
@@ -218,6 +221,11 @@ class _Schedule:
     def _finish(self) -> None:
         self._remember({key: Pending() for key in self.vms if self.draft.wishes[key].order})
         self._each_alone(PowerOn(key) for key in self._stated(State.STARTED) if not self.vms[key].running)
+
+
+def _is_one_vms(change: Change) -> bool:
+    """A private disk grows within its VM's own downtime, even where that takes a call by itself."""
+    return not change.alone or (isinstance(change, GrowDisk) and change.holders == (change.vm,))
 
 
 def _is_disturbed(vm: Vm) -> bool:

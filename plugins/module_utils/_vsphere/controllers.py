@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from .._model.changes import Change
-from .._model.errors import Refused
+from .._model.errors import Refused, listing
 from .._model.slots import Slot
 from .._model.state import Attachment, Sharing, Vm, World
 from .._model.wishes import ControllerWish, VmWish
@@ -121,15 +121,17 @@ def _suits(vm: Vm, wish: VmWish, name: str, held: Attachment) -> bool:
     return not any(reserving) and bus_sharing_of(vm, wish, name) == "none"
 
 
-def needed_controllers(before: World, after: Vm, wish: VmWish, placed: Sequence[Attachment]) -> list[SetController]:
+def needed_controllers(before: World, world: World, wish: VmWish, placed: Sequence[Attachment]) -> list[SetController]:
     """The controllers to add or change, given the disks that the task puts somewhere or shares in another way."""
     names = {each.slot.controller for each in placed if each.slot} | {each.name for each in wish.controllers or ()}
-    changes = []
+    after, changes = world.vms[wish.key], []
     for name in sorted(names):
         existing = after.facts.controller(name)
         newcomers = [each for each in placed if each.slot and each.slot.controller == name]
         wanted = Controller(name, _type(after, wish, name), _bus_sharing(before, after, wish, name, newcomers))
         _check(after, existing, wanted, newcomers)
+        if existing and wanted != existing:
+            _check_edit(before, world, wish.key, existing, wanted)
         if wanted != existing:
             changes.append(SetController(after.key, existing, wanted, any(each.shared for each in newcomers)))
     return changes
@@ -175,14 +177,6 @@ def _check(vm: Vm, existing: Controller | None, wanted: Controller, newcomers: S
         raise Refused(
             f"{vm.name} has hardware version {version}, and NVMe needs {_NVME_SINCE}. Upgrade it, or use SCSI."
         )
-    if (
-        existing
-        and existing.type != wanted.type
-        and (disks := [e for e in _disks_on(vm, wanted.name) if e not in newcomers])
-    ):
-        raise Refused(
-            f"{where} is {existing.type} and holds {disks[0].label}. Its type can change only while it is empty."
-        )
     offered = units(wanted.type, version)
     for held in newcomers:
         if held.slot and (held.slot.unit not in offered or held.slot in vm.facts.other_devices):
@@ -194,6 +188,18 @@ def _check(vm: Vm, existing: Controller | None, wanted: Controller, newcomers: S
             raise Refused(f"The shared disk {held.label} needs a SCSI or NVMe controller, not {where}.")
     if wanted.bus_sharing != "none" and wanted != existing:
         _check_shared_bus(vm, wanted, where)
+
+
+def _check_edit(before: World, after: World, key: str, existing: Controller, wanted: Controller) -> None:
+    where = f"{wanted.name} of {before.vms[key].name}"
+    if existing.type != wanted.type and (disks := _disks_on(before.vms[key], wanted.name)):
+        raise Refused(
+            f"{where} is {existing.type} and holds {disks[0].label}. Its type can change only while it is empty."
+        )
+    for held in _disks_on(after.vms[key], wanted.name) if wanted.bus_sharing == "none" else ():
+        others = [each.name for each in after.holders(held.disk) if each.key != key]
+        if others and held.sharing is Sharing.RESERVATIONS:
+            raise Refused(f"{where} must go on sharing its bus while {listing(others)} also holds {held.label}.")
 
 
 def _range(controller: Controller, offered: Sequence[int]) -> str:

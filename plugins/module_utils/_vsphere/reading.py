@@ -16,6 +16,7 @@ from .._model.wishes import Request, State, VmWish
 from .._waiting import polling
 from . import records
 from .clones import Clones, Creation
+from .controllers import SetController
 from .facts import Estate
 from .files import Files
 from .groups import read_group
@@ -195,6 +196,7 @@ def _disks_at_stake(world: World, changes: Sequence[Change]) -> list[Disk]:
             or (isinstance(change, EditDisk) and (change.attachment.shared or change.before.shared))
         ):
             disks.append(change.disk)
-        if (vm := world.vms.get(change.vm or "")) and vm.running and not is_hot(vm, change):
+        vm = world.vms.get(change.vm or "")
+        if vm and ((vm.running and not is_hot(vm, change)) or (isinstance(change, SetController) and change.before)):
             disks += [each.disk for each in vm.attachments if each.shared]
     return disks

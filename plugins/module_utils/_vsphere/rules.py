@@ -139,7 +139,7 @@ class VsphereRules(Rules):
         placed = [
             change.attachment for change in changes if isinstance(change, DiskChange) and _needs_controller(change)
         ]
-        controllers = needed_controllers(before, after.vms[wish.key], wish, placed)
+        controllers = needed_controllers(before, after, wish, placed)
         return [*controllers, *([PinRecords(wish.key)] if vm.facts.unpinned else [])]
 
     def disruption(self, vm: Vm, change: Change) -> Disruption:
