@@ -1,0 +1,21 @@
+"""Every write of every scenario meets every fault, on every provider."""
+
+import pytest
+from faults.interruptions import FAULTS, survives, undisturbed
+from faults.rivals import RIVALLED, is_overtaken
+from faults.scenarios import SCENARIOS
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(("provider", "scenario"), SCENARIOS)
+def test_a_rerun_ends_as_an_undisturbed_run_does(provider, scenario, fault, subtests):
+    for number in range(1, undisturbed(provider, scenario)[1] + 1):
+        with subtests.test(write=number):
+            survives(provider, scenario, fault, number)
+
+
+@pytest.mark.parametrize(("provider", "scenario"), RIVALLED)
+def test_a_run_that_a_rival_overtakes_does_no_harm(provider, scenario, subtests):
+    for number in range(1, undisturbed(provider, scenario)[1] + 1):
+        with subtests.test(write=number):
+            is_overtaken(provider, scenario, number)
