@@ -9,7 +9,6 @@ from ..module_utils._cluster.outcome import outcome
 DOCUMENTATION = r"""
 name: cluster_result
 short_description: Join the results of several modules into one
-version_added: 0.1.0
 description: A step of the role C(spindle.virt.clustered_vms).
 options:
   _input:

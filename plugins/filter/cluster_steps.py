@@ -11,7 +11,6 @@ from ..module_utils._cluster.steps import Step, steps
 DOCUMENTATION = r"""
 name: cluster_steps
 short_description: Turn a cluster's declaration into calls of the modules
-version_added: 0.1.0
 description: A step of the role C(spindle.virt.clustered_vms).
 positional: layout
 options:

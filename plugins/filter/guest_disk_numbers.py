@@ -10,7 +10,6 @@ from ..module_utils._guest.serials import NO_SERIAL, aliases
 DOCUMENTATION = r"""
 name: guest_disk_numbers
 short_description: Find the Windows disk number of each disk by its serial
-version_added: 0.1.0
 description: A step of the role C(spindle.virt.guest_disks). It has not been run against Windows.
 positional: seen
 options:

@@ -11,7 +11,6 @@ from ..module_utils._vsphere.lun_ids import spellings
 DOCUMENTATION = r"""
 name: guest_disk_wishes
 short_description: Join a VM's disks with the names and owners that its guest should give them
-version_added: 0.1.0
 description: A step of the role C(spindle.virt.guest_disks).
 positional: names, defaults
 options:

@@ -7,7 +7,6 @@ from typing import Any
 DOCUMENTATION = r"""
 name: shared_disk_table
 short_description: List the shared disks of VMs as a table
-version_added: 0.1.0
 description: A row for each shared disk of each VM, with its slot, its LUN and the serial that the guest sees.
 options:
   _input:

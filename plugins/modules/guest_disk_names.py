@@ -5,7 +5,6 @@
 DOCUMENTATION = r"""
 module: guest_disk_names
 short_description: Find disks by serial inside a Linux guest and name them through udev
-version_added: 0.1.0
 description:
   - The Linux side of the role C(spindle.virt.guest_disks), which is the usual way to call it.
   - It runs inside the guest, as root, and never writes to a disk.

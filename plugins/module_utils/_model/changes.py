@@ -50,3 +50,11 @@ class Step:
 
     vm: str | None
     changes: tuple[Change, ...]
+
+
+def transition(before: object, after: object) -> str:
+    """For a change's detail, with values as a playbook would write them."""
+    words = (
+        "unset" if each is None else str(each).lower() if isinstance(each, bool) else each for each in (before, after)
+    )
+    return " -> ".join(map(str, words))

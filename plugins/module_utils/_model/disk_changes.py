@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from .changes import Change
+from .changes import Change, transition
 from .sizes import format_size
 from .slots import Slot
 from .state import Attachment, Disk, Vm
@@ -112,7 +112,7 @@ class EditDisk(DiskChange):
     @property
     def detail(self) -> str:
         altered = (setting for setting in ("slot", *SETTINGS) if self.alters(setting))
-        return ", ".join(f"{each} {getattr(self.before, each)} -> {getattr(self.attachment, each)}" for each in altered)
+        return ", ".join(f"{e} {transition(getattr(self.before, e), getattr(self.attachment, e))}" for e in altered)
 
     def foresee(self, vm: Vm) -> Vm:
         held = (self.attachment if each.disk.id == self.disk.id else each for each in vm.attachments)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from .changes import Change
+from .changes import Change, transition
 from .sizes import format_size
 from .state import Attachment, Blueprint, Nic, Pending, Power, Vm
 
@@ -68,8 +68,8 @@ class SetVm(VmChange):
 
     @property
     def detail(self) -> str:
-        show = format_size if self.field == "memory_bytes" else str
-        return f"{show(self.before)} -> {show(self.after)}"
+        values = (self.before, self.after)
+        return transition(*(map(format_size, values) if self.field == "memory_bytes" else values))
 
     def foresee(self, vm: Vm) -> Vm:
         if self.field == "machine_type":
@@ -113,7 +113,7 @@ class SetNic(VmChange):
     @property
     def detail(self) -> str:
         pairs = ((f.name, getattr(self.before, f.name, None), getattr(self.after, f.name)) for f in fields(Nic))
-        return ", ".join(f"{name} {old or 'none'} -> {new}" for name, old, new in pairs if old != new)
+        return ", ".join(f"{name} {transition(old, new)}" for name, old, new in pairs if old != new)
 
     def foresee(self, vm: Vm) -> Vm:
         return replace(vm, nics=(*vm.nics[: self.index], self.after, *vm.nics[self.index + 1 :]))

@@ -28,7 +28,7 @@ def steps_of(key: str, changes: Iterable[Change]) -> list[Step]:
 
 
 def tiers(work: Mapping[str, Sequence[Change]]) -> list[list[str]]:
-    """VMs in groups that can go side by side. A disk is attached or destroyed after others have made, grown or freed it."""
+    """Groups of VMs that can go side by side. A VM waits for a disk that another makes, grows or frees."""
     providers: dict[str, list[str]] = {}
     for key, changes in work.items():
         for change in changes:
