@@ -79,6 +79,7 @@ class Vm(Entity):
         self.current_snapshot: Snapshot | None = None
         self.power = "poweredOff"
         self.guest_up = False
+        self.power_changes = 0
         self.customization: Any = None
         self.connection_state = "connected"
         self.blocked: str | None = None  # why every write is refused, as while an import holds the VM

@@ -67,7 +67,7 @@ def _place(vm: Vm) -> Host:
 
 
 def _set_power(vm: Vm, state: str) -> None:
-    vm.power, vm.guest_up = state, False
+    vm.power, vm.guest_up, vm.power_changes = state, False, vm.power_changes + 1
     for nic in vm.nics:
         connectable = changed(nic.connectable, connected=vm.running and nic.connectable.startConnected)
         vm.devices[nic.key] = frozen(changed(nic, connectable=connectable))
@@ -106,8 +106,10 @@ def shutdown_guest(context: Context, vm: Vm) -> None:
         message = "Cannot complete operation because VMware Tools is not running in this virtual machine."
         raise vim.fault.ToolsUnavailable(msg=message)
 
+    asked_at = vm.power_changes
+
     def halt() -> None:
-        if vm.guest_up and vm.settings.tools != "unresponsive":
+        if vm.power_changes == asked_at and vm.settings.tools != "unresponsive":
             _set_power(vm, "poweredOff")
 
     vm.world.later(max(vm.world.site.task_seconds, SHORTEST_SHUTDOWN_SECONDS), halt)
