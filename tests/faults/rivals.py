@@ -6,8 +6,8 @@ from faults.backstage import meanwhile, quick_lab
 from faults.interruptions import ending, undisturbed
 from faults.scenarios import SCENARIOS
 
-# An import that is held back keeps its rival waiting; tests/ovf has two imports side by side.
-RIVALLED = [key for key in SCENARIOS if key[1] != "deploy"]
+JOBS = ("build_a_cluster", "reorder", "grow_a_shared_disk", "resize_node_by_node", "destroy_disks", "delete_a_vm")
+RIVALLED = [(provider, name) for provider, name in SCENARIOS if name in (*JOBS, "build_a_cluster_on_luns")]
 NAMESAKES = {"vcd": r"2 (VMs|rules) are called", "huawei": r"2 (servers|volumes|server groups)"}
 
 
