@@ -110,10 +110,9 @@ def _resize(draft: Draft, keys: Sequence[str], disk: Disk, wish: DiskWish) -> Di
 def _wanted(draft: Draft, vm: Vm, disk: Disk, wish: DiskWish) -> Attachment:
     """The attachment as it is or was, with what the entry states on top."""
     current = vm.holding(disk)
-    base = current or former_attachment(vm, disk)
-    if base is None:
-        made_for_it = not wish.references and draft.rules.dies_by_habit(disk)
-        base = Attachment(disk, auto_delete=made_for_it)
+    base = current or former_attachment(vm, disk) or Attachment(disk, auto_delete=draft.rules.dies_by_habit(disk))
+    if wish.references and not current:  # kept, whatever an earlier holder of this name recorded
+        base = replace(base, auto_delete=False)
     if wish.name and (wish.name == BOOT) != base.boot:
         raise Refused(f"Only the boot disk of {vm.name} is called '{BOOT}', and it keeps that name ({wish.label}).")
     stated = {each: getattr(wish, each) for each in SETTINGS if getattr(wish, each) is not None}
