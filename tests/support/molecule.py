@@ -23,8 +23,9 @@ def passes(scenario, scratch, project=ROOT):
         stderr=subprocess.STDOUT,
         text=True,
     )
-    assert done.returncode == 0, done.stdout[-6000:]
+    print(done.stdout)
+    assert done.returncode == 0
     # Molecule only warns of a playbook that it does not find.
     assert "All assertions passed" in done.stdout
-    assert "Missing playbook" not in done.stdout, done.stdout[-6000:]
+    assert "Missing playbook" not in done.stdout
     assert list(scratch.rglob("lab.json")) == []
