@@ -33,13 +33,22 @@ def _tidied(value: Any, option: Mapping[str, Any]) -> Any:
     if isinstance(value, Mapping) and "options" in option:
         return tidied(value, option["options"])
     if isinstance(value, Mapping) and option.get("type") == "jsonarg":
-        return json.dumps(dict(value))  # or Ansible would mask each of its fields, the project's name among them
+        return json.dumps(_copied(value))  # or Ansible would mask each of its fields, the project's name among them
+    if isinstance(value, Mapping):
+        return _copied(value)
     if isinstance(value, str) and option.get("no_log"):
         return value or None
     if isinstance(value, str):
         text = value.strip().lstrip("\ufeff")
         return next((choice for choice in option.get("choices", ()) if _plain(choice) == _plain(text)), text or None)
     return value
+
+
+def _copied(value: Any) -> Any:
+    """The validator makes a deep copy, and with Ansible's lazy containers that takes the template engine along."""
+    if isinstance(value, Mapping):
+        return {key: _copied(each) for key, each in value.items()}
+    return [_copied(each) for each in value] if isinstance(value, list) else value
 
 
 def validated(arguments: Mapping[str, Any], spec: Spec, where: str = "") -> dict[str, Any]:
