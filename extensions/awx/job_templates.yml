@@ -44,7 +44,7 @@
       type: textarea
       required: false
     - question_name: Shared LUNs
-      question_description: Their ids, one to a line and without spaces inside. vSphere only.
+      question_description: Their ids, one to a line. vSphere only.
       variable: survey_shared_luns
       type: textarea
       required: false

@@ -60,4 +60,5 @@ def leads_somewhere(page, link):
 def test_links_between_pages_lead_somewhere():
     found = [(page, link) for page in ALL_PAGES for link in links(page)]
     assert found
-    assert [f"{page.name}: {link}" for page, link in found if not leads_somewhere(page, link)] == []
+    broken = [f"{page.name}: {link}" for page, link in found if not leads_somewhere(page, link)]
+    assert not broken, "\n".join(broken)

@@ -39,7 +39,8 @@ class Territory:
     def take_over(self, result):
         """Only for a real run's result: a plan can show a disk that is somebody else's."""
         held = [disk for vm in result.get("vms", {}).values() for disk in (*vm["disks"], *vm["detached_disks"])]
-        self.sources |= {disk["source"]: disk["uuid"] for disk in held if disk["source"]}
+        # Cloud Director's internal disks are part of their VM.
+        self.sources |= {disk["source"]: disk["uuid"] for disk in held if disk["kind"] != "internal"}
         self.disk_names |= {disk["name"].lower() for disk in held if disk["name"]}
 
     def outward(self, value):

@@ -2,7 +2,7 @@
 
 import secrets
 
-from ansible_collections.spindle.virt.plugins.module_utils._vcd import rules
+from ansible_collections.spindle.virt.plugins.module_utils._vcd import lookup, rules
 from ansible_collections.spindle.virt.plugins.module_utils._vcd.api import like
 from support.rig import actions, disks
 
@@ -17,7 +17,7 @@ def test_a_detached_disk_with_the_longest_name_is_found_again(rig):
 def test_a_linked_clones_disk_is_known_not_to_grow(rig, setting):
     rig.connection["vdc"] = setting("fast_vdc")
     size_bytes = disks(rig.make("db1"), "db1")["boot"]["size_bytes"]
-    assert "consolidate_disks" in rig.refused(
+    assert "linked clone" in rig.refused(
         "vm_disk", name="db1", disks=[{"name": "boot", "size": f"{size_bytes // 2**29}GB"}]
     )
 
@@ -40,7 +40,7 @@ def test_changing_one_property_leaves_a_password_alone(rig, setting):
 def test_a_vms_record_says_whether_tools_run(rig):
     def status():
         with rig.logged_in() as provider:
-            (row,) = provider.api.query("vm", like(f"{rig.territory.prefix}db1"))
+            (row,) = lookup.vm_rows(provider.api, like(f"{rig.territory.prefix}db1"))
         return row.get("vmToolsStatus", "").replace("_", "").lower()
 
     rig.make("db1")

@@ -1,7 +1,10 @@
 """`make test-live`, with the lab standing in for somebody's real service."""
 
 import os
+import signal
 import subprocess
+import time
+from functools import partial
 
 import pytest
 import yaml
@@ -12,12 +15,12 @@ from support.platforms import PROVIDERS, platform
 from support.rig import BIN, ROOT
 from support.vsphere import lun
 
+COMMAND = [BIN / "pytest", "tests/live", "-p", "no:cacheprovider", "--tb=short"]
 ESTATES = {"vcd": {"vdcs": [{"name": "vdc1"}, {"name": "fast", "fast_provisioning": True}]}}
 
 
 def live_tests(*arguments):
-    command = [BIN / "pytest", "tests/live", "-p", "no:cacheprovider", "--tb=short", *arguments]
-    return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.run([*COMMAND, *arguments], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def arguments_for(provider, directory, **changes):
@@ -39,8 +42,8 @@ def arguments_for(provider, directory, **changes):
 def test_the_suite_passes_and_leaves_all_as_it_was(start_lab, tmp_path, monkeypatch, provider):
     """The bystanders have the very names that the contract suite uses."""
     rig = start_lab(provider, estate=ESTATES.get(provider))
-    rig.run("vm", vms=["db1", "a", "b"], disks=[{"name": "data", "size": "10GB"}], **platform(provider).vm)
-    rig.run("vm_anti_affinity", rule="apart", vms=["a", "b"], allow_power_off=True)
+    rig.run("vm", vms=["db1", "db2"], disks=[{"name": "data", "size": "10GB"}], **platform(provider).vm)
+    rig.run("vm_anti_affinity", rule="apart", vms=["db1", "db2"], allow_power_off=True)
     rig.run("vm_disk", name="db1", disks=[{"name": "data", "state": "absent"}])
     stubborn = property(lambda server: server.name.endswith("stubborn"), lambda server, value: None)
     monkeypatch.setattr(huawei.Server, "ignores_shutdown", stubborn)
@@ -57,6 +60,17 @@ def test_a_test_that_fails_is_cleaned_up_after(vsphere, tmp_path):
     ran = live_tests(*arguments_for("vsphere", tmp_path), "-k", "every_node_starts and multi_writer")
     assert ran.returncode == 1 and "1 failed" in ran.stdout, ran.stdout
     assert vsphere.wire.writes > 0 and vsphere.service.disk_contents() == before
+
+
+def test_ctrl_c_is_cleaned_up_after(vsphere, tmp_path):
+    before = vsphere.service.disk_contents()
+    command = [*COMMAND, *arguments_for("vsphere", tmp_path, boot_seconds=600), "-k", "created_once_with_its_disks"]
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, preexec_fn=listening) as process:
+        while process.poll() is None and (vsphere.service.disk_contents() == before or vsphere.service.open_sessions()):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == pytest.ExitCode.INTERRUPTED and vsphere.service.disk_contents() == before
 
 
 def test_a_mapping_file_that_was_there_before_is_left_alone(vsphere, tmp_path):

@@ -16,7 +16,7 @@
     clustered_vms_nodes: "{{ survey_nodes | split(',') | map('trim') | select }}"
     clustered_vms_placement: "{{ survey_placement | default('', true) | from_yaml | default({}, true) }}"
     clustered_vms_node_defaults: "{{ survey_node_defaults | default('', true) | from_yaml | default({}, true) }}"
-    clustered_vms_shared_luns: "{{ survey_shared_luns | default('', true) | regex_findall('[^\\s,;]+') }}"
+    clustered_vms_shared_luns: "{{ survey_shared_luns | default('', true) | replace(',', '\n') | split('\n') | map('trim') | select }}"
     clustered_vms_shared_disks: "{{ survey_shared_disks | default('', true) | from_yaml | default([], true) }}"
     clustered_vms_allow_power_off: "{{ survey_downtime | default('', true) in ['one node at a time', 'the whole cluster'] }}"
     clustered_vms_allow_cluster_outage: "{{ survey_downtime | default('', true) == 'the whole cluster' }}"
