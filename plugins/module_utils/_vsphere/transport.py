@@ -17,6 +17,7 @@ from .._tls import untrusted
 POOL_SIZE = 128
 READ_SECONDS = 120
 RETRY_PAUSES_SECONDS = (0.2, 1)
+_START_BYTES = 1024
 _READS = ("Retrieve", "Find", "Query", "Fetch", "WaitFor", "Search", "Get", "Convert", "Pbm")
 _REPEATABLE = (*_READS, "CreateContainerView", "CreatePropertyCollector", "CreateFilter")
 
@@ -55,6 +56,15 @@ class _XmlResponse(HTTPResponse):
         super().begin()
         if not self.headers.get_content_type().endswith("/xml"):
             raise HTTPException(f"{self.status} {self.reason}, in a reply that is not SOAP")
+        self._start = b""
+
+    def read(self, amt: int | None = None) -> bytes:
+        """It does the same with any other XML. That shows at the end of a reply, before pyVmomi returns."""
+        data = super().read(amt)
+        self._start += data[: _START_BYTES - len(self._start)]
+        if not data and b"Envelope" not in self._start and not self.getheader("Content-Encoding"):
+            raise HTTPException(f"{self.status} {self.reason}, in a reply that is not SOAP")
+        return data
 
 
 class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
