@@ -1,6 +1,7 @@
 """Huawei Cloud: ECS servers and EVS volumes."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from .._model.changes import Change, Step
 from .._model.disk_changes import AttachDisk, CreateDisk, DestroyDisk, DetachDisk, EditDisk, GrowDisk
 from .._model.errors import Failed
 from .._model.group_changes import DeleteGroup, JoinGroup, LeaveGroup, SetGroup
-from .._model.state import Disk, Vm, World
+from .._model.state import Attachment, Disk, Vm, World
 from .._model.vm_changes import CreateVm, DeleteVm, PowerOff, PowerOn, Remember, SetVm
 from .._model.wishes import Request, VmWish
 from .._provider import Provider
@@ -103,7 +104,7 @@ class Huawei(Provider):
             case AttachDisk():
                 for key in _former_claims(world, change.disk):
                     self._volumes.forget(change.disk, key)
-                self._volumes.attach(vm, change.attachment)
+                self._attach(vm, change.attachment)
             case DetachDisk():
                 self._volumes.detach(vm, change.attachment)
             case EditDisk():
@@ -126,6 +127,15 @@ class Huawei(Provider):
                 self._groups.set_member(vm, change.name, world.group.facts, isinstance(change, JoinGroup))
             case _:
                 raise Failed(f"Huawei Cloud cannot {change.action} {change.target} on {vm.name}.")
+
+    def _attach(self, vm: Vm, held: Attachment) -> None:
+        """The flag is set by a second call. If a rerun would not know of it, it is recorded as pending meanwhile."""
+        stated = any(
+            each.auto_delete and each.name and held.is_called(each.name) for each in self._wishes[vm.key].disks
+        )
+        noted = any(each.disk.id == held.disk.id for each in vm.pending.parted)
+        with self._servers.parting(vm, held) if held.auto_delete and not (stated or noted) else nullcontext():
+            self._volumes.attach(vm, held)
 
     def await_address(self, vm: Vm) -> None:
         for _attempt in polling(f"an address of {vm.name}", self._client.timeout_seconds):

@@ -1,7 +1,9 @@
 """Carrying out changes to servers."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from .._model.errors import Failed
@@ -110,6 +112,15 @@ class ServerWrites:
         for key in vm.facts.pending_keys:
             if key not in entries:
                 self._forget(vm, key)
+
+    @contextmanager
+    def parting(self, vm: Vm, held: Attachment) -> Iterator[None]:
+        """Keep the volume on record as one to attach, unless the block ends well."""
+        pending = replace(vm.pending, parted=(*vm.pending.parted, held))
+        self.remember(vm, pending)
+        yield
+        keys = tuple(records.pending_entries(encode_pending(pending, str(vm.id))))
+        self.remember(replace(vm, facts=replace(vm.facts, pending_keys=keys)), vm.pending)
 
     def protect(self, vm: Vm, protected: bool) -> None:
         """ECS has no such setting, so it is a record that only our own deletion honours."""

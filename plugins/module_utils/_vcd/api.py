@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from .._model.errors import Conflict, Refused, listing, unknown
+from .._model.errors import Conflict, Failed, Refused, listing, unknown
 from .._waiting import polling, timed_out
 from .client import Session
 from .errors import ApiError, TaskError, task_error
@@ -117,6 +117,8 @@ class Api:
 
     def _carry_out(self, write: Write, task_seconds: float) -> Element:
         reply = self.session.send(write.method, write.href, write.body, write.kind)
+        if reply is None and write.method == "POST" and write.body is not None:
+            raise Failed(f"{self.session.url} gave an empty answer to a write. It is safe to run the task again.")
         if reply is None or reply.tag == qualified("CatalogItem"):  # an upload's task ends only after its files
             return reply
         # Other replies are new entities, so no task under them is an old one.
