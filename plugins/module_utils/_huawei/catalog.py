@@ -22,18 +22,19 @@ def _one(what: str, stated: str, offered: Sequence[Json]) -> Json:
 class Catalog:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._get = cache(client.get)
+        self._entries = cache(client.entries)
         self._pages = cache(client.pages)
 
     def flavor(self, stated: str, zone: str) -> Json:
-        flavors = self._get("list flavors", "ecs", f"{SERVERS}/flavors", availability_zone=zone)["flavors"]
+        flavors = self._entries("list flavors", "ecs", f"{SERVERS}/flavors", "flavors", availability_zone=zone)
         if not flavors:
             raise Refused(f"The availability zone '{zone}' offers no flavors. Check 'zone' and 'region'.")
         return _one(f"machine type in {zone}", stated, flavors)
 
     def resize_targets(self, server_id: str) -> frozenset[str]:
-        reply = self._get("list target flavors", "ecs", f"{SERVERS}/resize_flavors", instance_uuid=server_id)
-        return frozenset(each["id"] for each in reply["flavors"])
+        path = f"{SERVERS}/resize_flavors"
+        flavors = self._entries("list target flavors", "ecs", path, "flavors", instance_uuid=server_id)
+        return frozenset(each["id"] for each in flavors)
 
     def image(self, stated: str) -> Json:
         """The whole list is long, so it is the last resort."""
@@ -55,7 +56,7 @@ class Catalog:
     def volume_types(self, zone: str) -> frozenset[str]:
         """Those on sale in the zone (the SDK's VolumeTypeExtraSpecs)."""
         on_sale = set()
-        for each in self._get("list volume types", "evs", "/v2/{project}/types")["volume_types"]:
+        for each in self._entries("list volume types", "evs", "/v2/{project}/types", "volume_types"):
             specs = each.get("extra_specs") or {}
             offered = (specs.get("RESKEY:availability_zones") or zone).split(",")
             sold_out = (specs.get("os-vendor-extended:sold_out_availability_zones") or "").split(",")

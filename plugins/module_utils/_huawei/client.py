@@ -117,6 +117,10 @@ class Client:
     def get(self, what: str, service: str, path: str, **query: object) -> Json:
         return self.send(Call(what, service, "GET", path, query=query))
 
+    def entries(self, what: str, service: str, path: str, key: str, **query: object) -> list[Json]:
+        """A list that comes in one piece."""
+        return list(_having(key, self.get(what, service, path, **query), what)[key])
+
     def get_if_present(self, what: str, service: str, path: str, key: str) -> Json | None:
         """The whole reply, which is sure to have `key`."""
         try:
@@ -142,13 +146,14 @@ class Client:
     def complete(self, call: Call, timeout_seconds: float | None = None) -> Json:
         """Send a write, and wait for its job if it has one."""
         reply = self.send(call)
-        if "job_id" not in reply:
+        if "job_id" not in reply and not call.headers:  # one that carries a token makes something, always in a job
             return reply
+        _having("job_id", reply, call.what)
         for _attempt in polling(f"the job to {call.what}", timeout_seconds or self.timeout_seconds, 0.1):
             job = self.get(
                 f"tell whether it could {call.what}", call.service, f"/v1/{{project}}/jobs/{reply['job_id']}"
             )
-            if job["status"] == "FAIL":
+            if _having("status", job, call.what)["status"] == "FAIL":
                 raise from_job(call.what, job)
             if job["status"] == "SUCCESS":
                 break

@@ -94,8 +94,8 @@ class Inventory:
         return self._client.get_if_present(f"list the disks of server {server_id}", "ecs", path, "volumeAttachments")
 
     def subnet_ids(self, server_id: str) -> list[str]:
-        reply = self._client.get(f"list the NICs of server {server_id}", "ecs", f"{SERVERS}/{server_id}/os-interface")
-        return [each["net_id"] for each in reply["interfaceAttachments"]]
+        what, path = f"list the NICs of server {server_id}", f"{SERVERS}/{server_id}/os-interface"
+        return [each["net_id"] for each in self._client.entries(what, "ecs", path, "interfaceAttachments")]
 
     def volume(self, volume_id: str) -> Json | None:
         reply = self._client.get_if_present(f"read volume {volume_id}", "evs", f"{VOLUMES}/{volume_id}", "volume")

@@ -171,6 +171,7 @@ class _Schedule:
         reorders = {key: c.attachments for key in keys for c in work[key] if isinstance(c, Reattach)}
         self._part(reorders, "to change the order")
         self._part({key: held for key in keys if (held := self._obstacles(key, work[key]))}, "to change the VM")
+        self._remember({key: _without_removed(self.vms[key].pending, work[key]) for key in keys})
         self._side_by_side([steps_of(key, self._returning(key, work[key])) for key in keys])
         self._remember({key: replace(self.vms[key].pending, parted=()) for key in keys})
 
@@ -183,7 +184,8 @@ class _Schedule:
         vm = self.vms[key]
         first = [c for c in changes if any(self.draft.rules.obstructs(each, c) for each in vm.pending.parted)]
         back = [AttachDisk(key, each) for each in vm.pending.parted if not vm.holding(each.disk)]
-        return [*first, *back, *(c for c in changes if not (isinstance(c, Reattach) or c.alone or c in first))]
+        done = [c for c in changes if isinstance(c, DetachDisk) and not vm.holding(c.disk)]
+        return [*first, *back, *(c for c in changes if not (isinstance(c, Reattach) or c.alone or c in first + done))]
 
     def _change_with_downtime(self, key: str, changes: list[Change]) -> None:
         if cause := self._needing_power_off(key, changes):
@@ -226,6 +228,12 @@ class _Schedule:
 def _is_one_vms(change: Change) -> bool:
     """A private disk grows within its VM's own downtime, even where that takes a call by itself."""
     return not change.alone or (isinstance(change, GrowDisk) and change.holders == (change.vm,))
+
+
+def _without_removed(pending: Pending, changes: Sequence[Change]) -> Pending:
+    """A parted disk that the task removes leaves the record first, or each new plan would bring it back."""
+    removed = {change.disk.id for change in changes if isinstance(change, (DetachDisk, DestroyDisk))}
+    return replace(pending, parted=tuple(each for each in pending.parted if each.disk.id not in removed))
 
 
 def _is_disturbed(vm: Vm) -> bool:

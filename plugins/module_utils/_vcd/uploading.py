@@ -32,9 +32,17 @@ def catalog_href(api: Api, name: str | None) -> str:
 
 def remove(api: Api, catalog: str, name: str) -> None:
     """Delete our temporary template, whole or not. A failed upload would keep its name taken."""
-    for item in children(api.session.get(catalog), "CatalogItems/CatalogItem"):
-        if item.get("name") == name:
-            _remove_item(api, item.get("href"), name)
+    for href in _items_called(api, catalog, name):
+        try:
+            _remove_item(api, href, name)
+        except ApiError as error:  # an interrupted run's own deletion may have got there first
+            if error.status != 403 or href in _items_called(api, catalog, name):
+                raise
+
+
+def _items_called(api: Api, catalog: str, name: str) -> list[str]:
+    items = children(api.session.get(catalog), "CatalogItems/CatalogItem")
+    return [item.get("href") for item in items if item.get("name") == name]
 
 
 def _remove_item(api: Api, href: str, name: str) -> None:
