@@ -130,6 +130,8 @@ class Reading:
             ip_address=fixed_address(server) if server["status"] == "ACTIVE" else None,
             facts=_server_facts(server, attachments, self._devices[server["id"]] or {}),
         )
+        if wish.state is State.ABSENT and (remains := self._remains(replace(wish, uuid=None, zone=vm.facts.zone))):
+            vm = replace(vm, attachments=attachments + remains.attachments)  # of an earlier server of this name
         return _without_namesakes(vm, wish)
 
     def _attachments(self, server: Json, claims: dict[str, Claim]) -> tuple[Attachment, ...]:

@@ -77,8 +77,9 @@ class ServerWrites:
         dying = [each for each in change.dying if not each.boot]
         if vm.id:
             self._unmark(vm, (*vm.detached, *change.kept))
-            for held in dying:
-                self._volumes.record(vm, held, dying=True)
+            for held in dying:  # an earlier server's mark stays as it is
+                if not any(each.dying for each in records.claims(held.disk.facts.records, held.disk.id)):
+                    self._volumes.record(vm, held, dying=True)
             body = {"servers": [{"id": vm.id}], "delete_volume": False, "delete_publicip": False}
             call = Call(f"delete {vm.name}", "ecs", "POST", f"{SERVERS}/delete", body)
             self._writer.carry_out(Write(call, lambda seen: not seen.server, vm.id))
