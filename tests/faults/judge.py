@@ -6,7 +6,7 @@ from faults.random_tasks import VM_NAMES
 from support.rig import GIB
 
 SETTINGS = ("name", "slot", "size_bytes", "sharing", "mode", "auto_delete", "iops_limit", "lun")
-FORESEEABLE = ("name", "slot", "size_bytes", "sharing", "auto_delete", "lun")
+FORESEEABLE = ("name", "slot", "size_bytes", "sharing", "auto_delete")  # a loose mapping file hides its LUN
 
 
 class Judge:

@@ -167,4 +167,6 @@ def delete_a_vm(rig):
 
 @scenario("vsphere", "vcd")
 def deploy(rig):
-    return partial(rig.attempt, "ovf_deploy", **appliance(rig, rig.lab.site.directory), cpus=6, disks=[disk("more")])
+    # On vSphere a new file is named after its VM's UUID, which a second import changes, so the states would differ.
+    disks = [disk("boot", "200GB") if rig.provider == "vsphere" else disk("more")]
+    return partial(rig.attempt, "ovf_deploy", **appliance(rig, rig.lab.site.directory), cpus=6, disks=disks)

@@ -4,6 +4,7 @@ import pytest
 from faults.backstage import quick_lab
 from faults.scenarios import CONSENT, disk, make, nodes, quorum
 from support.rig import disks
+from support.vsphere import connected
 
 ROLLING = {"vms": ["a", "b"], "cpus": 4, "allow_power_off": True}
 
@@ -45,3 +46,55 @@ def test_a_rerun_stops_no_node_while_the_one_that_was_just_started_boots():
         assert rig.wire.log[-1].call == "PowerOnVM_Task"
         rig.wire.reset()
         assert "a may still be booting" in rig.refused("vm", timeout=5, **ROLLING)
+
+
+def test_a_kept_disk_that_a_new_vm_of_the_same_name_attaches_by_source_is_kept_again(rig):
+    source = disks(make(rig, "a", disks=[disk("data", auto_delete=True)]), "a")["data"]["source"]
+    rig.run("vm_disk", name="a", disks=[{"name": "data", "state": "absent"}])
+    rig.run("vm", name="a", state="absent")
+    make(rig, "a", disks=[{"source": source}])
+    rig.run("vm", name="a", state="absent")
+    assert source in rig.service.disk_contents()
+
+
+@pytest.mark.parametrize("destroy", [False, True])
+@pytest.mark.parametrize("provider", ["vsphere", "vcd", "huawei"])
+def test_a_disk_that_a_killed_run_left_detached_can_be_removed_instead(rig, destroy):
+    source = disks(make(rig, "a", disks=[disk("x", auto_delete=False), disk("y")]), "a")["x"]["source"]
+    rig.wire.reset()
+    rig.wire.cut_from_write = 3 if rig.provider == "huawei" else 2  # the write that detaches x
+    if rig.provider == "huawei":
+        rig.attempt("disk_order", name="a", order=["y", "x"])
+    else:
+        rig.attempt("vm", name="a", state="absent")
+    rig.wire.reset()
+    assert "x" not in disks(rig.run("vm_disk_info", name="a"), "a")
+    result = rig.converge("vm_disk", name="a", disks=[{"name": "x", "state": "absent", "destroy": destroy}])
+    assert (list(disks(result, "a")), source in rig.service.disk_contents()) == (["boot", "y"], not destroy)
+
+
+@pytest.mark.parametrize("provider", ["huawei"])
+def test_a_volume_that_a_killed_deletion_left_goes_with_the_next_vm_of_that_name(rig):
+    empty = rig.service.disk_contents()
+    make(rig, "a", disks=[disk("data", auto_delete=True)])
+    rig.wire.reset()
+    rig.wire.cut_from_write = 2  # the mark on the volume, then the deletion of the server
+    rig.attempt("vm", name="a", state="absent")
+    rig.wire.reset()
+    assert len(rig.service.disk_contents()) == len(empty) + 1
+    make(rig, "a")
+    assert [each["name"] for each in rig.converge("vm", name="a", state="absent")["deleted_disks"]] == ["boot", "data"]
+    assert rig.service.disk_contents() == empty
+
+
+@pytest.mark.parametrize("provider", ["vsphere"])
+def test_an_independent_disk_that_a_snapshot_still_lists_does_not_die_with_the_vm(rig):
+    made = make(rig, "a", disks=[disk("data", mode="independent_persistent", auto_delete=False)])
+    with connected(rig.lab) as vc:
+        vc.snapshot("a")
+        assert "snapshot" in rig.refused("vm", name="a", state="absent")
+        rig.converge("vm_disk", name="a", disks=[disk("later")])
+        rig.converge("vm_disk", name="a", disks=[{"name": "later", "state": "absent"}])
+        vc.remove_snapshots("a")
+    rig.converge("vm", name="a", state="absent")
+    assert disks(made, "a")["data"]["source"] in rig.service.disk_contents()
