@@ -30,6 +30,7 @@ from .policies import Policies
 from .properties import VAPP_CONFIG
 from .rules import is_hot
 from .session import Properties, Session
+from .snapshots import check_snapshots
 from .sources import Sources
 from .takeovers import check_takeovers
 from .vms import DEVICES, VM_PATHS, read_vm, settings_of
@@ -151,6 +152,7 @@ class Reader:
     def inspect(self, world: World, changes: Sequence[Change]) -> World:
         everyone = {key: each.vm for key, each in world.blueprints.items()} | dict(world.vms)
         self._check_names(everyone, changes)
+        check_snapshots(self.inventory, world, changes)
         check_takeovers(self._session, world, changes)
         outsiders = self._outsiders(world.vms, _disks_at_stake(world, changes))
         estate = replace(self._with_luns(world.facts, everyone, changes), leftovers=self._leftovers(changes))
