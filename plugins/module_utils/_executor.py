@@ -6,15 +6,16 @@ Every write so rests on a fresh read, the last read proves the result, and a rer
 import random
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ._locks import Locks
 from ._model.changes import Change
+from ._model.disk_changes import DetachDisk
 from ._model.errors import Busy, Conflict, Failed, Refused, SpindleError
-from ._model.state import World
+from ._model.state import Pending, Vm, World
 from ._model.vm_changes import PowerOff, Remember
 from ._model.wishes import Request
 from ._plan.planner import differences
@@ -34,12 +35,19 @@ class Planned:
     plan: Plan
 
 
-def read_and_plan(provider: Provider, request: Request, to_restart: Container[str | None] = ()) -> Planned:
-    """`to_restart` has the VMs that this run took down for a while: another run may have cleared their record."""
+def _with_debt(vm: Vm, debt: Pending) -> Vm:
+    recorded = {each.disk.id for each in vm.pending.parted}
+    loose = (each for each in debt.parted if each.disk.id not in recorded and not vm.holding(each.disk))
+    power_on = vm.pending.power_on or (debt.power_on and not vm.running)
+    return replace(vm, pending=replace(vm.pending, power_on=power_on, parted=(*vm.pending.parted, *loose)))
+
+
+def read_and_plan(provider: Provider, request: Request, debts: Mapping[str, Pending] | None = None) -> Planned:
+    """`debts` is what this run has taken down for a while, by VM: another run may have cleared the record of it."""
     world = provider.read(request)
-    down = (vm for vm in world.vms.values() if vm.key in to_restart and not vm.running)
-    if owed := {vm.key: replace(vm, pending=replace(vm.pending, power_on=True)) for vm in down}:
-        world = replace(world, vms={**world.vms, **owed})
+    if debts:
+        owing = {key: _with_debt(world.vms[key], debt) for key, debt in debts.items() if key in world.vms}
+        world = replace(world, vms={**world.vms, **owing})
     found = differences(world, request, provider.rules)
     if found.changes and (closer := provider.inspect(world, found.changes)) is not world:
         world, found = closer, differences(closer, request, provider.rules)
@@ -87,7 +95,7 @@ class Execution:
         self.failed: dict[str, str] = {}  # what went wrong, by the key of the VM
         self._owing: set[str | None] = set()  # VMs that may carry a record of pending work
         self._maybe_stopping: set[str | None] = set()
-        self._to_restart: set[str | None] = set()
+        self._debts: dict[str, Pending] = {}
 
     def run(self, planned: Planned) -> World:
         try:
@@ -103,7 +111,7 @@ class Execution:
             conflict = self._apply(planned.world, planned.plan.waves[0])
             if conflict:
                 self._back_off(conflict)
-            planned = read_and_plan(self._provider, request, self._to_restart)
+            planned = read_and_plan(self._provider, request, self._debts)
             if conflict and not self._approved:
                 self._expect(planned.plan)
         return planned.world
@@ -127,8 +135,7 @@ class Execution:
     def _apply(self, world: World, wave: Wave) -> Conflict | None:
         self._owing |= {key for key, vm in world.vms.items() if vm.pending}
         self._owing |= {step.vm for step in wave if isinstance(step.changes[0], Remember)}
-        stopping = (str(step.vm) for step in wave if isinstance(step.changes[0], PowerOff))
-        self._to_restart |= {key for key in stopping if world.vms[key].pending.power_on}
+        self._note_debts(world, wave)
         errors = side_by_side(lambda step: self._provider.apply(world, step), wave, self._provider.parallel)
         for step, error in zip(wave, errors, strict=True):
             if error is None:
@@ -144,6 +151,13 @@ class Execution:
             more = f" {len(failures) - 1} more failed; see 'failed_vms'." if len(failures) > 1 else ""
             raise Failed(f"{failures[0]}{more}")
         return next((error for error in errors if isinstance(error, Conflict)), None)
+
+    def _note_debts(self, world: World, wave: Wave) -> None:
+        for key, change in ((step.vm, step.changes[0]) for step in wave if step.vm):
+            if isinstance(change, (PowerOff, DetachDisk)):
+                self._debts[key] = world.vms[key].pending
+            elif isinstance(change, Remember) and key in self._debts:
+                self._debts[key] = change.pending
 
     def _planned_as(self, change: Change) -> Change:
         queue = self._expected[_key(change)]
@@ -170,7 +184,7 @@ class Execution:
             wishes = tuple(wish for wish in request.vms if wish.key in settled)
             request = replace(request, vms=wishes, consent=self._request.consent)
             self._approved = False
-            self._converge(read_and_plan(self._provider, request, self._to_restart), request)
+            self._converge(read_and_plan(self._provider, request, self._debts), request)
         except SpindleError as error:
             return f" Whatever this run took down is left for the next run to restore: {error}"
         return ""

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyVmomi import vim, vmodl
 
-from .._model.errors import Refused, listing
+from .._model.errors import Conflict, Refused, listing
 from .._model.group_changes import DeleteGroup, SetGroup
 from .._model.state import Group, Vm, World
 from .._model.wishes import GroupWish
@@ -57,7 +57,13 @@ def write_group(inventory: Inventory, world: World, change: SetGroup) -> None:
         spec = vim.cluster.RuleSpec(operation="edit" if group else "add", info=rule)
     # Without `modify`, everything else in the cluster would return to its default.
     cluster = _cluster(inventory, world.vms)
-    session.wait(cluster.ReconfigureComputeResource_Task(vim.cluster.ConfigSpecEx(rulesSpec=[spec]), modify=True))
+    try:
+        session.wait(cluster.ReconfigureComputeResource_Task(vim.cluster.ConfigSpecEx(rulesSpec=[spec]), modify=True))
+    except vmodl.fault.InvalidArgument as fault:
+        rules = session.properties(cluster, "configurationEx")["configurationEx"].rule
+        if group and all(each.key != rule.key for each in rules):
+            raise Conflict(f"The rule '{change.name}' was deleted by somebody else.") from fault
+        raise
     if spec.operation == "add":
         _remove_twins(inventory, cluster, rule)
 
