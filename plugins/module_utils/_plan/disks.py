@@ -1,6 +1,7 @@
 """The difference between the disks that a task states and those that its VMs have."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from .._model.disk_changes import SETTINGS, AttachDisk, CreateDisk, EditDisk, GrowDisk, MoveDisk
@@ -77,7 +78,12 @@ def _new_disk(draft: Draft, keys: Sequence[str], wish: DiskWish) -> Disk:
         )
     if wish.size_bytes is None and not wish.lun:
         raise Refused(f"{vms[0].name} has no disk {wish.label}. Give a 'size' to create it, or a 'source' to attach.")
-    return draft.rules.new_disk(draft.world, vms, wish)
+    disk = draft.rules.new_disk(draft.world, vms, wish)
+    as_read = (draft.world.vms[key] for key in keys if key in draft.world.vms)
+    # It would be made before the other disk gives the name up.
+    if not draft.rules.is_bound(disk) and (vm := next((v for v in as_read if v.called(wish.name or "")), None)):
+        raise Refused(f"Another disk of {vm.name} is called '{wish.name}' until this task has run. Use two tasks.")
+    return disk
 
 
 def _resize(draft: Draft, keys: Sequence[str], disk: Disk, wish: DiskWish) -> Disk:
@@ -135,6 +141,10 @@ def _placed(draft: Draft, wanted: dict[str, Attachment], wish: DiskWish) -> dict
         return wanted
     slot = shared_slot(draft, list(wanted), next(iter(wanted.values())), wish) if wish.shared else wish.slot
     lacking = {key: each for key, each in wanted.items() if not draft.vms[key].holding(each.disk)}
+    if lacking and not slot and not wish.shared:
+        # Those that have theirs count too, or the choice would change once some of the VMs are done.
+        with suppress(Refused):
+            slot = free_slot(draft, list((lacking | wanted).items()), wish.bus)
     if lacking and not slot:
         slot = free_slot(draft, list(lacking.items()), wish.bus)
     return {key: replace(each, slot=slot) if wish.slot or key in lacking else each for key, each in wanted.items()}

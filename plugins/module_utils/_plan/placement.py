@@ -53,5 +53,6 @@ def free_slot(draft: Draft, lacking: Sequence[tuple[str, Attachment]], bus: str 
 
 def _free_slots(draft: Draft, key: str, attachment: Attachment, bus: str | None) -> dict[Slot, None]:
     vm, wish = draft.vms[key], draft.wishes[key]
-    taken = {each.slot for each in vm.attachments} | {each.slot for each in wish.disks}
+    others = (each for each in vm.attachments if each.disk.id != attachment.disk.id)
+    taken = {each.slot for each in others} | {each.slot for each in wish.disks}
     return dict.fromkeys(slot for slot in draft.rules.slots(vm, wish, attachment, bus) if slot not in taken)
