@@ -68,7 +68,8 @@ def survives(provider, name, fault, number):
     with quick_lab(provider) as rig:
         attempt = SCENARIOS[provider, name](rig)
         contents = rig.service.disk_contents()
-        ran_before = running_vms(rig) if fault == "refuse" else {}
+        # Removing a cluster begins with a task that says `state: stopped`.
+        ran_before = running_vms(rig) if fault == "refuse" and name != "remove_a_cluster" else {}
         rig.wire.reset()
         FAULTS[fault](rig, number)
         first = attempt()

@@ -88,8 +88,11 @@ class Judge:
         assert not orphans, f"made {orphans}, which no VM holds"
         for disk in predicted.get("deleted_disks", ()):
             assert contents.get(address(disk["vm"], disk), "?") not in self.contents.values(), f"left {disk}"
+        # A shared disk is also meant by the name that any other listed VM has for it.
+        shared = (d for n in before.keys() & set(listed) for d in before[n]["disks"] if d["sharing"] != "none")
+        widened = task | {"order": [*task.get("order", ()), *(d["source"] for d in shared if mentions(task, d))]}
         for name in self.vms.keys() & before.keys() - self.unfinished:
-            _check_unmentioned(module, task if name in listed else {}, name, before[name], self.vms[name])
+            _check_unmentioned(module, widened if name in listed else {}, name, before[name], self.vms[name])
         for name in self.vms.keys() & set(listed):
             _check_stated(task, self.vms[name])
         self.unfinished -= set(listed)

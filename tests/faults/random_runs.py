@@ -27,7 +27,9 @@ def random_sequence(provider, seed, length):
         author, changed = Author(rig, chance), 0
         for _number in range(length):
             kill_at = chance.randint(1, 6) if chance.random() < 1 / 3 else None
-            changed += judge.play(*author.task(judge.vms), kill_at, repeat=chance.random() < 0.5)
+            module, task = author.task(judge.vms)
+            # vSphere locks the VM of an unfinished import, and only ovf_deploy clears that away.
+            changed += judge.play(module, task, kill_at, repeat=chance.random() < 0.5 or module == "ovf_deploy")
         return changed
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import pytest
-from faults.backstage import set_task_seconds
+from faults.backstage import meanwhile, set_task_seconds
 from faults.interruptions import undisturbed
 from faults.rivals import check_rivals, is_overtaken
 from faults.scenarios import SCENARIOS, disk, make
@@ -43,6 +43,10 @@ def test_a_vm_runs_again_although_a_rival_has_cleared_its_record(provider):
     is_overtaken(provider, "resize_node_by_node", 2)
 
 
+def test_a_disk_is_attached_again_although_a_rival_has_cleared_its_record():
+    is_overtaken("gce", "resize_node_by_node", 4)
+
+
 @pytest.mark.parametrize("write", [1, 5])
 def test_vsphere_makes_nothing_twice_when_a_rival_comes_between(write):
     is_overtaken("vsphere", "build_a_cluster", write)
@@ -72,3 +76,14 @@ def test_hosts_that_each_map_one_lun_end_with_one_mapping_file_and_equal_slots(r
     running = rig.run("vm", vms=list(spellings), state="started")
     held = [disks(running, name)["quorum"] for name in spellings]
     assert {(each["source"], each["slot"]) for each in held} == {(mapping_file, "scsi1:0")}
+
+
+@pytest.mark.parametrize("provider", ["vsphere"])
+def test_a_rule_that_a_rival_removes_first_counts_as_removed(rig):
+    make(rig, "a", "b")
+    rig.run("vm_anti_affinity", rule="apart", vms=["a", "b"])
+    task = {"rule": "apart", "vms": ["a", "b"], "state": "absent"}
+    writes = rig.wire.writes
+    rivals = meanwhile(rig, 1, lambda: rig.attempt("vm_anti_affinity", **task), writes_only=True)
+    assert messages([rig.attempt("vm_anti_affinity", **task), *rivals]) == []
+    assert rivals[0]["changed"] and rig.wire.writes > writes + 1

@@ -98,3 +98,21 @@ def test_an_independent_disk_that_a_snapshot_still_lists_does_not_die_with_the_v
         vc.remove_snapshots("a")
     rig.converge("vm", name="a", state="absent")
     assert disks(made, "a")["data"]["source"] in rig.service.disk_contents()
+
+
+@pytest.mark.parametrize("provider", ["vsphere", "vcd"])
+def test_a_rerun_gives_a_private_disk_the_slot_that_was_planned_for_all_vms(rig):
+    make(rig, "a")
+    make(rig, "b", disks=[disk("data")])
+    planned = disks(rig.check("vm_disk", vms=["a", "b"], disks=[disk("logs")]), "a")["logs"]["slot"]
+    rig.run("vm_disk", name="b", disks=[disk("logs")])
+    result = rig.converge("vm_disk", vms=["a", "b"], disks=[disk("logs")])
+    assert [disks(result, name)["logs"]["slot"] for name in "ab"] == [planned] * 2
+
+
+@pytest.mark.parametrize("provider", ["vcd", "huawei"])
+def test_a_name_passes_to_a_new_disk_only_in_a_task_of_its_own(rig):
+    renamed = {"name": "old", "source": disks(make(rig, "a", disks=[disk("data")]), "a")["data"]["source"]}
+    assert "two tasks" in rig.refused("vm_disk", name="a", disks=[renamed, disk("data")])
+    rig.converge("vm_disk", name="a", disks=[renamed])
+    assert list(disks(rig.converge("vm_disk", name="a", disks=[renamed, disk("data")]), "a")) == ["boot", "old", "data"]

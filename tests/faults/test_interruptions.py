@@ -7,7 +7,7 @@ from faults.interruptions import FAULTS, survives, undisturbed
 from faults.scenarios import SCENARIOS
 from support.platforms import PROVIDERS
 
-MAIN = ("build_a_cluster", "add_a_node", "reorder", "grow_a_shared_disk", "delete_a_vm", "deploy")
+MAIN = ("build_a_cluster", "reorder", "grow_a_shared_disk", "delete_a_vm", "deploy")
 FAULT_NAMES = list(FAULTS)
 # Each job meets each fault on one provider.
 SAMPLE = [

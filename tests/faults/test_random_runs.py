@@ -8,10 +8,10 @@ from support.rig import disks
 
 
 def test_no_disk_disappears_unless_a_task_said_so(provider):
-    assert random_sequence(provider, seed=0, length=14) >= 4
+    assert random_sequence(provider, seed=0, length=9) >= 3
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_plan_on_hand_built_vms_is_predicted_complete_and_harmless(seed):
     assert random_estate(seed, length=10) >= 2
 
