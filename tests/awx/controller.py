@@ -77,7 +77,7 @@ class Controller:
         environment = _job_environment(job_id, private)
         for credential in self.credentials:
             environment |= credential(private)
-        return _through_the_mesh(private, playbook=template["playbook"], envvars=environment, ident=job_id)
+        return _through_the_mesh(private, playbook=template["playbook"], envvars=environment, ident=job_id, timeout=300)
 
     def workflow(self, name, answers, variables=None, at_approval=lambda check: None):
         """The jobs by node. Each gets the artifacts of those before it, and only success leads on."""

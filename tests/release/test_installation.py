@@ -7,15 +7,15 @@ import tarfile
 import pytest
 import yaml
 from ovf.packages import files_of, fixture, write_ova
-from release.installing import Machine
+from release.installing import Machine, interpreters
 from spindle_lab.lab import running
 from support.environments import environment
 from support.platforms import PROVIDERS, platform
 from support.rig import ROOT
 from support.vsphere import lun
 
-SHIPPED = {"changelogs", "docs", "extensions", "meta", "playbooks", "plugins", "roles", "requirements.txt"}
-DESCRIPTIONS = {"FILES.json", "MANIFEST.json", "LICENSE", "README.md", "CHANGELOG.md", "CHANGELOG.rst"}
+SHIPPED = {"docs", "extensions", "meta", "playbooks", "plugins", "roles", "requirements.txt"}
+DESCRIPTIONS = {"FILES.json", "MANIFEST.json", "LICENSE", "README.md", "CHANGELOG.md"}
 
 
 def packages(provider):
@@ -27,10 +27,15 @@ def with_only(provider):
     return environment(f"only-{provider}", "ansible-core", *packages(provider).split())
 
 
+def with_newest_core_only():
+    """Each release of ansible-core has its own way to find the files that a module needs."""
+    return environment("no-provider", "ansible-core", python=max(interpreters().items())[1])
+
+
 def test_the_tarball_holds_the_product_and_nothing_else(tarball):
     with tarfile.open(tarball) as archive:
         members = archive.getmembers()
-    assert {each.name.partition("/")[0] for each in members} - DESCRIPTIONS == SHIPPED
+    assert {each.name.partition("/")[0] for each in members} == SHIPPED | DESCRIPTIONS
     assert [each.name for each in members if each.issym() or "__pycache__" in each.name] == []
     assert tarball.stat().st_size < 2_000_000, "Galaxy's default limit"
 
@@ -66,7 +71,7 @@ def test_the_requirements_are_enough_for_an_appliance_in_the_users_directory(tmp
 @pytest.mark.parametrize("installed", PROVIDERS)
 def test_one_providers_libraries_are_enough_and_the_others_say_what_to_install(tmp_path, tarball, installed, mode):
     libraries = with_only(installed)
-    controller = libraries if mode == "in process" else environment("no-provider", "ansible-core")
+    controller = libraries if mode == "in process" else with_newest_core_only()
     wishes = [{"provider": each, "name": "db1", **platform(each).vm} for each in PROVIDERS]
     tasks = [{"spindle.virt.vm": wish, "register": wish["provider"], "ignore_errors": True} for wish in wishes]
     tasks += [
