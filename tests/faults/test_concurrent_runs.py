@@ -14,9 +14,9 @@ from support.vsphere import lun
 
 
 def in_forks(rig, module, tasks):
-    """As Ansible does it. The file lock parts processes, not the threads of one."""
+    """The file lock parts processes, not the threads of one. Spawned, as forking beside the lab's threads can hang."""
     set_task_seconds(rig, 0.1)
-    with ProcessPoolExecutor(len(tasks), multiprocessing.get_context("fork")) as pool:
+    with ProcessPoolExecutor(len(tasks), multiprocessing.get_context("spawn")) as pool:
         return list(pool.map(partial(perform, module), [{"provider": rig.provider, **task} for task in tasks]))
 
 
