@@ -56,23 +56,22 @@ def connected(run: Run) -> Iterator[Provider]:
 
 def _connect(options: dict[str, Any]) -> Provider:
     # Spelled out, because Ansible ships with a module only what it can see imported.
-    match options["provider"]:
-        case "vcd":
-            from .._vcd import provider as vcd_provider
+    # No `match`: ansible-core 2.22 does not look inside its cases.
+    if options["provider"] == "vcd":
+        from .._vcd import provider as vcd_provider
 
-            return vcd_provider.connect(options)
-        case "gce":
-            from .._gce import provider as gce_provider
+        return vcd_provider.connect(options)
+    if options["provider"] == "gce":
+        from .._gce import provider as gce_provider
 
-            return gce_provider.connect(options)
-        case "huawei":
-            from .._huawei import provider as huawei_provider
+        return gce_provider.connect(options)
+    if options["provider"] == "huawei":
+        from .._huawei import provider as huawei_provider
 
-            return huawei_provider.connect(options)
-        case _:
-            from .._vsphere import provider as vsphere_provider
+        return huawei_provider.connect(options)
+    from .._vsphere import provider as vsphere_provider
 
-            return vsphere_provider.connect(options)
+    return vsphere_provider.connect(options)
 
 
 def require_provider(run: Run, module: str, providers: tuple[str, ...], nearest: str) -> None:
