@@ -18,10 +18,10 @@ demo: setup
 	$(BIN)/ansible-playbook spindle.virt.demo
 
 test: setup
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal --timeout 300
 
 test-peers: setup
-	$(BIN)/pytest tests/peers
+	$(BIN)/pytest --timeout 900 tests/peers
 
 test-sweep: setup
 	$(BIN)/pytest -n auto --dist worksteal tests/sweep

@@ -3,10 +3,10 @@
 prerun: false
 provisioner:
   playbooks:
-    converge: ../shared/converge.yml
-    side_effect: ../shared/day_two.yml
-    verify: ../shared/verify.yml
-    cleanup: ../shared/take_down.yml
-    destroy: ../shared/destroy.yml
+    converge: ../stages/converge.yml
+    side_effect: ../stages/day_two.yml
+    verify: ../stages/verify.yml
+    cleanup: ../stages/take_down.yml
+    destroy: ../stages/destroy.yml
 scenario:
   test_sequence: [destroy, check, converge, idempotence, side_effect, verify, cleanup, destroy]

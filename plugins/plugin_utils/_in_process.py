@@ -12,7 +12,7 @@ from ..module_utils._tasks.task import Run, Task
 
 # Ansible loads action plugins before it forks, so the default provider is imported once and not in every task.
 with suppress(ImportError):
-    from ..module_utils._vsphere import provider  # noqa: F401
+    from ..module_utils._vsphere.provider import connect  # noqa: F401
 
 
 class InProcessAction(OrdinaryAction):

@@ -77,7 +77,8 @@ class Survey:
             raise Refused(
                 f"{wish.name} was deployed from a package with {listing(earlier.systems)}, not {listing(ids)}."
             )
-        option = source.descriptor.deployment_option(options["deployment_option"] or (earlier and earlier.option))
+        deployed_option = earlier.option if earlier else None
+        option = source.descriptor.deployment_option(options["deployment_option"] or deployed_option)
         members = []
         for each, system in zip(_wishes_for(wish, ids), systems, strict=True):
             if not (deployed := self._deployed(each)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
 
 from defusedxml.ElementTree import fromstring
@@ -29,7 +30,8 @@ def stored(settings: Mapping[str, str], vm_name: str) -> tuple[Property, ...]:
     where = f"{PROPERTIES_KEY} of {vm_name}"
     try:
         rows = decode(settings[PROPERTIES_KEY], where)["properties"]
-        return tuple(Property(**dict(zip(_FIELDS, (*row[:-1], tuple(row[-1])), strict=True))) for row in rows)
+        values: list[Any] = [(*row[:-1], tuple(row[-1])) for row in rows]
+        return tuple(Property(**dict(zip(_FIELDS, each, strict=True))) for each in values)
     except (LookupError, TypeError, ValueError) as error:
         raise Refused(f"The record {where} is damaged. Correct it or remove it.") from error
 
