@@ -14,6 +14,8 @@ from ..module_utils._tasks.task import Run, Task
 with suppress(ImportError):
     from ..module_utils._vsphere.provider import connect  # noqa: F401
 
+_LOOP_MEMORY: dict[Any, Any] = {}  # each task has a process of its own, which its loop items share
+
 
 class InProcessAction(OrdinaryAction):
     task: ClassVar[Task]
@@ -23,7 +25,7 @@ class InProcessAction(OrdinaryAction):
             return super().run(tmp, task_vars)
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
-        run = Run({}, bool(self._task.check_mode), bool(self._task.diff), self._display.display)
+        run = Run({}, bool(self._task.check_mode), bool(self._task.diff), self._display.display, _LOOP_MEMORY)
         # A local module starts in the playbook's directory.
         with _environment(environment), chdir(self._loader.get_basedir()):
             self.task.perform(self._task.args, run)

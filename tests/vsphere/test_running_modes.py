@@ -73,3 +73,16 @@ def test_a_tasks_environment_does_not_outlast_its_loop_item(vsphere, tmp_path):
     }
     run = playbook(tmp_path, [{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])
     assert "rejected the login" in run.stdout and "ok: [localhost] => (item={})" in run.stdout
+
+
+def test_loop_items_share_the_vms_names_only_until_one_comes_or_goes(vsphere, tmp_path):
+    vsphere.run("vm", name="a", template="linux")
+    items = [{}, {}, {"state": "absent"}, {"folder": "prod"}, {}, {"folder": "test"}, {"state": "absent"}]
+    options = {key: f"{{{{ item.{key} | default(omit) }}}}" for key in ("state", "folder")}
+    task = {"spindle.virt.vm": {"name": "a", "template": "linux", **options}, "loop": items}
+    with vsphere.recording() as requests:
+        run = playbook(tmp_path, [{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])
+    outcomes = [line.partition(":")[0] for line in run.stdout.splitlines() if "(item=" in line]
+    assert outcomes == ["ok", "ok", "changed", "changed", "ok", "changed", "failed"] and "ambiguous" in run.stdout
+    calls = [each.call for each in requests]
+    assert calls[: calls.index("Destroy_Task")].count("CreateContainerView") == 1

@@ -49,7 +49,8 @@ def connected(run: Run) -> Iterator[Provider]:
     if options["ca_path"] and not os.path.isfile(options["ca_path"]):
         raise Refused(f"'ca_path' names {options['ca_path']}, which is not a file.")
     with needing(f"The provider '{options['provider']}'", PROVIDERS[options["provider"]].PACKAGES):
-        provider = _connect({**options, "show_progress": run.show_progress, "check_mode": run.check_mode})
+        about_run = {"show_progress": run.show_progress, "check_mode": run.check_mode, "loop_memory": run.loop_memory}
+        provider = _connect(options | about_run)
     with closing(provider):
         yield provider
 

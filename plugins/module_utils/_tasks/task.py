@@ -21,6 +21,7 @@ class Run:
     check_mode: bool
     diff_mode: bool
     show_progress: Callable[[str], None]
+    loop_memory: dict[Any, Any] = field(default_factory=dict)  # what earlier items of the same loop have left
     result: Result = field(default_factory=lambda: {"changed": False})
     warnings: list[str] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)

@@ -1,5 +1,6 @@
 """Finding VMs: directly where the task allows it, and never by guessing."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,12 +12,18 @@ from .inventory import Inventory
 from .naming import escaped, unescaped
 from .session import Session, each_at_once
 
+NAMES_FRESH_SECONDS = 5
+
+NameIndex = dict[str, list[tuple[str, str]]]  # names with their moids, by the name in lower case
+
 
 class Lookup:
     def __init__(self, session: Session, inventory: Inventory) -> None:
         self._session = session
         self._inventory = inventory
-        self._names: dict[str | None, dict[str, list[tuple[str, Any]]]] = {}
+        self._names: dict[str | None, NameIndex] = {}
+        self._loop_memory: dict[Any, Any] = session.options["loop_memory"]
+        self._recalled = False
 
     def vms(self, wishes: Sequence[VmWish]) -> dict[str, Any]:
         """Each VM, or None, by its key."""
@@ -80,22 +87,41 @@ class Lookup:
         found = map(self._session.content.searchIndex.FindByInventoryPath, paths)
         return [each for each in found if isinstance(each, kind)]
 
-    def _index(self, datacenter: str | None) -> dict[str, list[tuple[str, Any]]]:
-        """The API cannot search by name, so all names are read, and nothing else."""
+    def _index(self, datacenter: str | None) -> NameIndex:
         if datacenter not in self._names:
-            index = self._names[datacenter] = {}
-            container = self._inventory.datacenter(datacenter) if datacenter else None
-            for each in self._session.scan(vim.VirtualMachine, ["name"], container):
-                name = unescaped(each.get("name", ""))
-                index.setdefault(name.casefold(), []).append((name, each["self"]))
+            key = (self._session.stub.host, self._session.options["username"], datacenter)
+            read_at, index = self._loop_memory.get(key, (0, None))
+            if index is not None and time.monotonic() - read_at < NAMES_FRESH_SECONDS:
+                self._recalled = True
+            else:
+                _read_at, index = self._loop_memory[key] = time.monotonic(), self._read_names(datacenter)
+            self._names[datacenter] = index
         return self._names[datacenter]
+
+    def _read_names(self, datacenter: str | None) -> NameIndex:
+        """The API cannot search by name, so all names are read, and nothing else."""
+        index: NameIndex = {}
+        container = self._inventory.datacenter(datacenter) if datacenter else None
+        for each in self._session.scan(vim.VirtualMachine, ["name"], container):
+            name = unescaped(each.get("name", ""))
+            index.setdefault(name.casefold(), []).append((name, each["self"]._moId))
+        return index
+
+    def distrust_loop(self) -> bool:
+        """Share no more names with other loop items, as VMs come and go. True if some were taken from one."""
+        self._loop_memory.clear()
+        self._loop_memory = {}
+        recalled, self._recalled = self._recalled, False
+        if recalled:
+            self._names = {}
+        return recalled
 
     def _by_name(self, name: str, datacenter: str | None) -> list[Any]:
         alike = self._index(datacenter).get(name.casefold(), [])
-        exact = [vm for found_name, vm in alike if found_name == name]
+        exact = [self._session.reference(vim.VirtualMachine, moid) for each, moid in alike if each == name]
         if alike and not exact:
             raise Refused(
-                f"There is no VM '{name}', but there is {listing({each for each, _vm in alike})}. Use that spelling."
+                f"There is no VM '{name}', but there is {listing({each for each, _moid in alike})}. Use that spelling."
             )
         return exact
 

@@ -50,6 +50,7 @@ class Vsphere(Provider):
             return self.reader.inspect(world, changes)
 
     def forget(self) -> None:
+        self.reader.lookup.distrust_loop()
         self.reader = Reader(self.session, probes_new_files=True)
 
     def apply(self, world: World, step: Step) -> None:

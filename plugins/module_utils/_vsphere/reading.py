@@ -69,10 +69,7 @@ class Reader:
 
     def _vms(self, request: Request) -> dict[str, Vm]:
         wishes = [wish for wish in request.vms if wish.key not in request.foreseen]
-        self.references |= self.lookup.vms([wish for wish in wishes if wish.key not in self.references])
-        paths: tuple[str, ...] = (*VM_PATHS, VAPP_CONFIG) if any(wish.properties for wish in wishes) else VM_PATHS
-        paths += (GUEST_NICS,) if any(nic.ip for wish in wishes for nic in wish.networks or ()) else ()
-        self.properties = self._configured({wish.key: self.references[wish.key] for wish in wishes}, paths)
+        self._fetch(wishes)
         foreseen = {wish.key: vm for wish in request.vms if (vm := request.foreseen.get(wish.key))}
         hosts = [self._session.reference(vim.HostSystem, vm.facts.host) for vm in foreseen.values()]
         hosts += [each["runtime.host"] for each in self.properties.values()]
@@ -87,6 +84,15 @@ class Reader:
         if asked := [vms[key] for key in with_policy if key in vms and key not in foreseen]:
             vms |= {vm.key: vm for vm in self.policies.with_policies(asked)}
         return {wish.key: vms[wish.key] for wish in request.vms if wish.key in vms}
+
+    def _fetch(self, wishes: Sequence[VmWish]) -> None:
+        self.references |= self.lookup.vms([wish for wish in wishes if wish.key not in self.references])
+        paths: tuple[str, ...] = (*VM_PATHS, VAPP_CONFIG) if any(wish.properties for wish in wishes) else VM_PATHS
+        paths += (GUEST_NICS,) if any(nic.ip for wish in wishes for nic in wish.networks or ()) else ()
+        self.properties = self._configured({wish.key: self.references[wish.key] for wish in wishes}, paths)
+        if len(self.properties) < len(wishes) and self.lookup.distrust_loop():
+            self.references.clear()
+            self._fetch(wishes)
 
     def _configured(self, references: Mapping[str, Any], paths: Sequence[str]) -> dict[str, Properties]:
         """A VM that is still being cloned has no configuration yet."""
