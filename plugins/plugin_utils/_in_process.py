@@ -1,5 +1,6 @@
 """Runs a task in the controller's process when that is where the module would run anyway."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,7 @@ class InProcessAction(OrdinaryAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Any:
         if not self._is_local(task_vars or {}):
             return super().run(tmp, task_vars)
+        gc.freeze()  # or each collection would walk, and so copy, all that this fork shares with the controller
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
         run = Run({}, bool(self._task.check_mode), bool(self._task.diff), self._display.display, _LOOP_MEMORY)

@@ -101,3 +101,15 @@ def test_a_bare_name_is_found_in_bulk(site):
     with rig.recording() as requests:
         moid = found(rig, name="a")["id"]
     assert len(requests) < 15 and moid == rig.vc.vm("a")._moId
+
+
+def test_a_login_that_expires_during_the_search_does_not_make_a_vm_absent(site):
+    rig = site("a")
+
+    def expire_once(call):
+        if call.name == "RetrievePropertiesEx" and rig.wire.log[-1].call == "CreateContainerView":
+            rig.wire.intercept = None
+            rig.service.expire_sessions()
+
+    rig.wire.intercept = expire_once
+    assert rig.check("vm", name="a", state="absent")["changed"] and rig.wire.intercept is None

@@ -143,5 +143,7 @@ def test_sixty_disks_are_ordered_across_controllers_past_an_unlisted_one(site):
         controllers=[{"name": "scsi3", "type": "paravirtual"}],
     )
     rig.run("vm_disk", name="a", disks=[{"name": name, "size": "1GB"} for name in names])
-    held = disks(rig.converge("disk_order", name="a", order=names[::-1]), "a")
+    with rig.recording() as requests:
+        held = disks(rig.converge("disk_order", name="a", order=names[::-1]), "a")
+    assert sum(each.write for each in requests) == 5  # three rounds of moves, between a record and its removal
     assert list(held) == ["boot", "d59", "d58", "scsi0:3", *names[57::-1]]

@@ -1,6 +1,6 @@
 """Putting disks in the listed order, with as few moves as possible."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from .._model.changes import Change
@@ -11,6 +11,8 @@ from .._model.state import Attachment, Vm
 from .._model.wishes import DiskWish
 from .disks import former_attachment, hold
 from .draft import Draft
+
+Move = tuple[Slot, Attachment]
 
 
 @dataclass(frozen=True)
@@ -150,23 +152,29 @@ def _move(draft: Draft, key: str, targets: dict[Slot, Attachment]) -> None:
         if (held := draft.vms[key].holding(each.disk)) and held.slot != slot
     ]:
         ready = [(slot, held) for slot, held in astray if not draft.vms[key].at(slot)]
-        if not ready:
-            parked = astray[0][1]
-            ready = [(_parking(draft, key, parked, targets), parked)]
-        for slot, held in ready:
+        for slot, held in ready or _parkings(draft, draft.vms[key], astray, targets):
             draft.add(MoveDisk(key, replace(held, slot=slot), held))
     for slot, each in targets.items():
         if not draft.vms[key].holding(each.disk):
             hold(draft, key, replace(each, slot=slot), DiskWish())
 
 
-def _parking(draft: Draft, key: str, held: Attachment, targets: dict[Slot, Attachment]) -> Slot:
-    vm = draft.vms[key]
-    free = [slot for slot in _open_slots(draft, vm, held, None) if slot not in targets]
+def _parkings(draft: Draft, vm: Vm, astray: Sequence[Move], targets: Collection[Slot]) -> list[Move]:
+    """One disk of each ring goes to a free slot, as far as the controllers in use have room."""
     in_use = {each.slot.controller for each in vm.attachments if each.slot}
-    if not free:
-        raise Refused(f"{vm.name} has no free slot to move {held.label} through. Detach one disk first.")
-    return next((slot for slot in free if slot.controller in in_use), free[0])
+    onward: dict[Slot | None, Slot] = {held.slot: slot for slot, held in astray}
+    parked: dict[Slot, Attachment] = {}
+    for _target, held in astray:
+        if (link := held.slot) not in onward:
+            continue
+        while link in onward:
+            link = onward.pop(link)
+        free = [slot for slot in _open_slots(draft, vm, held, None) if slot not in targets and slot not in parked]
+        if room := [slot for slot in free if slot.controller in in_use] or ([] if parked else free):
+            parked[room[0]] = held
+    if not parked:
+        raise Refused(f"{vm.name} has no free slot to move {astray[0][1].label} through. Detach one disk first.")
+    return list(parked.items())
 
 
 def _check_shared_slots(draft: Draft) -> None:

@@ -118,9 +118,13 @@ class Session:
 
     def scan(self, kind: Any, paths: Sequence[str], container: Any = None) -> list[Properties]:
         """Every object of a type. The view goes with the session."""
-        view = self.content.viewManager.CreateContainerView(container or self.content.rootFolder, [kind], True)
-        found = self.retrieve([view], {kind: paths}, follow(vim.view.ContainerView, "view"))
-        return [each for each in found if isinstance(each["self"], kind)]
+        for _attempt in range(2):
+            view = self.content.viewManager.CreateContainerView(container or self.content.rootFolder, [kind], True)
+            cookie = self.stub.cookie
+            found = self.retrieve([view], {kind: paths}, follow(vim.view.ContainerView, "view"))
+            if self.stub.cookie == cookie:  # or else the view went with an expired login, and reads as empty
+                return [each for each in found if isinstance(each["self"], kind)]
+        raise Failed(f"The login to {self.stub.name} keeps expiring. It is safe to run the task again.")
 
     def wait(self, task: Any) -> Any:
         """A task's result. Its fault is raised."""
