@@ -42,6 +42,11 @@ class Disk:
     def exists(self) -> bool:
         return self.source is not None
 
+    @property
+    def data_key(self) -> str:
+        """Equal for two mapping files of one LUN. Linked clones differ in it, though they read from one base."""
+        return self.lun or self.id
+
     def same_as(self, other: "Disk") -> bool:
         """Two ways to one LUN lead to the same data."""
         return self.id == other.id or (self.lun is not None and self.lun == other.lun)
@@ -182,7 +187,7 @@ class World:
     facts: Any = None
 
     def holders(self, disk: Disk) -> list[Holder]:
-        return [*self._listed_holders.get(disk.lun or disk.id, ()), *self.outsiders.get(disk.id, ())]
+        return [*self._listed_holders.get(disk.data_key, ()), *self.outsiders.get(disk.id, ())]
 
     @cached_property
     def _listed_holders(self) -> dict[str, list[Holder]]:
@@ -190,5 +195,5 @@ class World:
         for vm in self.vms.values():
             for each in vm.attachments:
                 holder = Holder(vm.name, vm.running, each.sharing, each.slot, vm.key)
-                index.setdefault(each.disk.lun or each.disk.id, []).append(holder)
+                index.setdefault(each.disk.data_key, []).append(holder)
         return index

@@ -82,9 +82,7 @@ class VmWish:
     controllers: tuple[ControllerWish, ...] | None = None
     order: tuple[str, ...] = ()
     start_slot: Slot | None = None
-    creation: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # the stated creation-only options; the planner skips them
+    creation: Mapping[str, Any] = field(default_factory=dict)  # creation-only options, which the planner skips
 
     @property
     def key(self) -> str:
@@ -121,13 +119,14 @@ class Request:
     loose: tuple[DiskWish, ...] = ()  # disks to destroy, in a task with no VM
     group: GroupWish | None = None
     consent: Consent = Consent()
-    foreseen: Mapping[str, Vm | None] = field(
-        default_factory=dict
-    )  # in check mode: VMs as earlier tasks would leave them
+    foreseen: Mapping[str, Vm | None] = field(default_factory=dict)  # in check mode: as earlier tasks would leave them
+
+    @property
+    def disks(self) -> list[DiskWish]:
+        return [*self.loose, *(disk for vm in self.vms for disk in vm.disks)]
 
     @property
     def references(self) -> list[str]:
         """All text that may stand for an existing disk. An entry of `order` may be a disk's name instead."""
-        wishes = [*self.loose, *(disk for vm in self.vms for disk in vm.disks)]
-        stated = [reference for wish in wishes for reference in wish.references]
+        stated = [reference for wish in self.disks for reference in wish.references]
         return list(dict.fromkeys([*stated, *(entry for vm in self.vms for entry in vm.order)]))

@@ -8,7 +8,7 @@ from .._model.wishes import DiskWish, Request, VmWish
 
 
 def accepted(request: Request, rules: Rules) -> Request:
-    wishes: list[VmWish | DiskWish] = [*request.vms, *request.loose, *(disk for vm in request.vms for disk in vm.disks)]
+    wishes: list[VmWish | DiskWish] = [*request.vms, *request.disks]
     for wish in wishes:
         _check_fields(wish, rules)
     return replace(request, vms=tuple(rules.accept(wish) for wish in request.vms))

@@ -35,9 +35,9 @@ def plan_disks(draft: Draft) -> None:
 def _check_distinct(draft: Draft, meant: Sequence[tuple[str, Disk]]) -> None:
     seen = set()
     for key, disk in meant:
-        if (key, disk.lun or disk.id) in seen:
+        if (key, disk.data_key) in seen:
             raise Refused(f"Two entries mean the disk {disk.lun or disk.source} of {draft.vms[key].name}. Keep one.")
-        seen.add((key, disk.lun or disk.id))
+        seen.add((key, disk.data_key))
 
 
 def _plan_entry(draft: Draft, keys: list[str], wish: DiskWish) -> list[tuple[str, Disk]]:
@@ -172,12 +172,11 @@ def check_sharing(draft: Draft) -> None:
     for change in draft.changes:
         if not isinstance(change, (AttachDisk, CreateDisk, EditDisk)) or change.vm is None:
             continue
-        editing = isinstance(change, EditDisk)
         if isinstance(change, EditDisk) and not change.alters("sharing"):
             continue
         if isinstance(change, AttachDisk) and change.force:
             continue
-        mine = change.attachment
+        mine, editing = change.attachment, isinstance(change, EditDisk)
         allowed = ({mine.sharing, Sharing.NONE} if editing else {mine.sharing}) if mine.shared else set()
         if others := [each for each in draft.others(mine.disk, change.vm) if each.sharing not in allowed]:
             held = listing(f"{each.name} (sharing: {each.sharing})" for each in others)

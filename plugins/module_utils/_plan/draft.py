@@ -33,7 +33,7 @@ class Draft:
         self._index(vm.key)
 
     def holders(self, disk: Disk) -> list[Holder]:
-        once_held = (self.vms[key] for key in self._holders.get(disk.lun or disk.id, ()) if key in self.vms)
+        once_held = (self.vms[key] for key in self._holders.get(disk.data_key, ()) if key in self.vms)
         held = ((vm, vm.holding(disk)) for vm in once_held)
         listed = [Holder(vm.name, vm.running, each.sharing, each.slot, vm.key) for vm, each in held if each]
         outsiders = (each for each in self.world.outsiders.get(disk.id, ()) if each.name not in self._deleted_earlier)
@@ -47,4 +47,4 @@ class Draft:
 
     def _index(self, key: str) -> None:
         for each in self.vms[key].attachments:
-            self._holders.setdefault(each.disk.lun or each.disk.id, {})[key] = None
+            self._holders.setdefault(each.disk.data_key, {})[key] = None

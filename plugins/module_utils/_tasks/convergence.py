@@ -35,11 +35,8 @@ def converge(run: Run, request: Request) -> Planned:
 
 def converge_on(run: Run, provider: Provider, request: Request) -> Planned:
     options = run.options
-    if options["foreseen"] and not run.check_mode:
-        raise Refused("'foreseen' is for check mode only: a real run acts on what it reads.")
     consent = Consent(options["allow_power_off"], options["allow_cluster_outage"], options["force"])
-    foreseen = handover.unpack(options["foreseen"] or {})
-    request = accepted(replace(request, consent=consent, foreseen=foreseen), provider.rules)
+    request = accepted(replace(request, consent=consent, foreseen=handover.foreseen_by(run)), provider.rules)
     planned, world = (_foresee if run.check_mode else _carry_out)(run, provider, request)
     report_vms(run, world.vms.values(), provider.rules)
     return planned

@@ -12,6 +12,7 @@ from typing import Any
 
 from .._model.errors import Refused
 from .._model.state import Vm
+from .task import Run
 
 _PACKAGE = __name__.rpartition("._tasks")[0]
 _COLLECTIONS = {"tuple": tuple, "frozenset": frozenset}
@@ -23,7 +24,10 @@ def pack(vms: Mapping[str, Vm | None]) -> dict[str, str]:
     return {key: base64.b64encode(zlib.compress(json.dumps(_plain(vm)).encode())).decode() for key, vm in bare.items()}
 
 
-def unpack(packed: Mapping[str, str]) -> dict[str, Vm | None]:
+def foreseen_by(run: Run) -> dict[str, Vm | None]:
+    packed = run.options["foreseen"] or {}
+    if packed and not run.check_mode:
+        raise Refused("'foreseen' is for check mode only: a real run acts on what it reads.")
     try:
         return {key: _revived(json.loads(zlib.decompress(base64.b64decode(text)))) for key, text in packed.items()}
     except (binascii.Error, zlib.error, KeyError, AttributeError, TypeError, ValueError) as error:

@@ -37,15 +37,13 @@ def _wish(options: Mapping[str, Any], entry: object, number: int) -> LunWish:
 
 def _work(run: Run) -> None:
     options, wishes = run.options, _wishes(run.options)
-    if options["foreseen"] and not run.check_mode:
-        raise Refused("'foreseen' is for check mode only: a real run acts on what it reads.")
     with vsphere_inventory(run, "host_lun") as inventory:
         from .._vsphere.host_luns import HostLuns
 
         chosen = options["cluster"] or options["hosts"] is not None or stated_vms(options) is not None
         if not chosen and not inventory.session.standalone:
             raise Refused("Say which hosts: give 'cluster', 'hosts' or 'vms'.")
-        scope = read_scope(run, inventory, handover.unpack(options["foreseen"] or {}))
+        scope = read_scope(run, inventory, handover.foreseen_by(run))
         if scope.offline and not scope.hosts:
             raise Refused(f"vCenter has no connection to {listing(each.name for each in scope.offline)}.")
         run.result["hosts"] = [host.name for host in scope.hosts]

@@ -127,8 +127,7 @@ class Reader:
         """Look for the detached disks that the task has a use for, and read each VM's pending work."""
         pending = {key: settings_of(each).get(records.PENDING_KEY, "") for key, each in self.properties.items()}
         names = {entry.casefold() for wish in request.vms for entry in wish.order}
-        wishes = (disk for wish in request.vms for disk in wish.disks)
-        names |= {disk.name.casefold() for disk in wishes if disk.name and (disk.destroy or not disk.absent)}
+        names |= {disk.name.casefold() for disk in request.disks if disk.name and (disk.destroy or not disk.absent)}
         all_of = {wish.key for wish in request.vms if wish.state is State.ABSENT or pending.get(wish.key)}
         wanted = [
             each
@@ -153,7 +152,7 @@ class Reader:
         existing = [disk for disk in disks if disk.exists]
         self.holders.search_for(existing)
         ours = {vm.id for vm in vms.values()} | {each._moId for each in self.references.values() if each}
-        return {disk.id: tuple(each.holder for each in self.holders.of(disk.lun or disk.id, ours)) for disk in existing}
+        return {disk.id: tuple(each.holder for each in self.holders.of(disk.data_key, ours)) for disk in existing}
 
     def inspect(self, world: World, changes: Sequence[Change]) -> World:
         everyone = {key: each.vm for key, each in world.blueprints.items()} | dict(world.vms)

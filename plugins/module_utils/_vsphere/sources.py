@@ -33,7 +33,7 @@ class Sources:
         self.loose: list[Disk] = []  # those found that no VM of the task holds
 
     def find(self, request: Request, datacenter: str | None) -> dict[str, Disk]:
-        wishes = [*request.loose, *(disk for vm in request.vms for disk in vm.disks)]
+        wishes = request.disks
         order = [entry for vm in request.vms for entry in vm.order]
         paths = {wish.source for wish in wishes if wish.source} | {entry for entry in order if split_path(entry)}
         unnamed = {
