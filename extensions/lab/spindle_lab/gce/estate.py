@@ -5,70 +5,55 @@ from dataclasses import replace
 from typing import Any
 
 from ..estate import EstateError, validated
+from ..keys import MAPPING, REQUIRED, choice, entries, flag, names, number, text
 from . import creation, disks
 from .asked import Asked
 from .errors import ApiError, Json, OperationError
 from .state import Attachment, Cloud, Image, Network, Subnetwork
 
-_NAME = {"type": "str", "required": True}
-
-
-def _names(*default: str) -> Json:
-    return {"type": "list", "elements": "str", "default": list(default)}
-
-
-def _entries(options: Json, *default: Json) -> Json:
-    return {"type": "list", "elements": "dict", "options": {"name": _NAME, **options}, "default": list(default)}
-
-
 SPEC = {
-    "project": {"type": "str", "default": "project1"},
-    "zones": _names("us-central1-a", "us-central1-b"),
-    "images": _entries(
-        {
-            "project": {"type": "str"},
-            "family": {"type": "str"},
-            "size_gb": {"type": "int", "default": 10},
-            "deprecated": {"type": "bool", "default": False},
-        },
-        {"name": "linux"},
-        {"name": "windows", "size_gb": 50},
-        {"name": "debian-12-v1", "project": "debian-cloud", "family": "debian-12"},
+    "project": text("project1"),
+    "zones": names(["us-central1-a", "us-central1-b"]),
+    "images": entries(
+        [
+            {"name": "linux"},
+            {"name": "windows", "size_gb": 50},
+            {"name": "debian-12-v1", "project": "debian-cloud", "family": "debian-12"},
+        ],
+        name=REQUIRED,
+        project=text(),
+        family=text(),
+        size_gb=number(10),
+        deprecated=flag(),
     ),
-    "networks": _entries({"subnetworks": _names()}, {"name": "default"}, {"name": "heartbeat"}),
-    "disks": _entries(
-        {
-            "zone": {"type": "str"},
-            "replica_zones": _names(),
-            "size_gb": {"type": "int", "default": 10},
-            "type": {"type": "str", "default": "pd-balanced"},
-            "access_mode": {"type": "str"},
-            "multi_writer": {"type": "bool", "default": False},
-            "labels": {"type": "dict", "default": {}},
-        }
+    "networks": entries([{"name": "default"}, {"name": "heartbeat"}], name=REQUIRED, subnetworks=names([])),
+    "disks": entries(
+        [],
+        name=REQUIRED,
+        zone=text(),
+        replica_zones=names([]),
+        size_gb=number(10),
+        type=text("pd-balanced"),
+        access_mode=text(),
+        multi_writer=flag(),
+        labels=MAPPING,
     ),
-    "vms": _entries(
-        {
-            "zone": {"type": "str"},
-            "machine_type": {"type": "str", "default": "n2-standard-2"},
-            "image": {"type": "str"},
-            "status": {"type": "str", "default": "RUNNING", "choices": ["RUNNING", "TERMINATED", "SUSPENDED"]},
-            "deletion_protection": {"type": "bool", "default": False},
-            "on_host_maintenance": {"type": "str", "default": "MIGRATE", "choices": ["MIGRATE", "TERMINATE"]},
-            "local_ssds": {"type": "int", "default": 0},
-            "disks": _entries(
-                {
-                    "device_name": {"type": "str"},
-                    "auto_delete": {"type": "bool", "default": False},
-                    "read_only": {"type": "bool", "default": False},
-                }
-            ),
-        }
+    "vms": entries(
+        [],
+        name=REQUIRED,
+        zone=text(),
+        machine_type=text("n2-standard-2"),
+        image=text(),
+        status=choice("RUNNING", "TERMINATED", "SUSPENDED"),
+        deletion_protection=flag(),
+        on_host_maintenance=choice("MIGRATE", "TERMINATE"),
+        local_ssds=number(0),
+        disks=entries([], name=REQUIRED, device_name=text(), auto_delete=flag(), read_only=flag()),
     ),
-    "page_size": {"type": "int", "default": 500},
-    "denied_permissions": _names(),
-    "exhausted_machine_types": _names(),
-    "disk_quota_gb": {"type": "int"},
+    "page_size": number(500),
+    "denied_permissions": names([]),
+    "exhausted_machine_types": names([]),
+    "disk_quota_gb": number(),
 }
 
 

@@ -4,25 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..estate import EstateError, validated
+from ..keys import REQUIRED, entries, flag, names, number, text
 from .attachments import room
 from .state import Group, Json, Region, Server, Volume, find
-
-NAME = {"type": "str", "required": True}
-TEXT = {"type": "str"}
-FLAG = {"type": "bool", "default": False}
-
-
-def _names(*default: str) -> Json:
-    return {"type": "list", "elements": "str", "default": list(default)}
-
-
-def _entries(default: list[Json], **options: Json) -> Json:
-    return {"type": "list", "elements": "dict", "default": default, "options": {"name": NAME, **options}}
-
-
-def _number(default: int) -> Json:
-    return {"type": "int", "default": default}
-
 
 FLAVORS = [
     {"name": f"{family}.{size}.{ratio}", "cpus": cpus, "memory_mb": cpus * ratio * 1024}
@@ -31,44 +15,46 @@ FLAVORS = [
     for ratio in (2, 4)
 ]
 SPEC = {
-    "region": {"type": "str", "default": "region1"},
-    "zones": _names("region1a", "region1b"),
-    "access_key": {"type": "str", "default": "LABACCESSKEY00000001"},
-    "secret_key": {"type": "str", "default": "lab-huawei-secret-key"},
-    "security_token": TEXT,
-    "denied": _names(),
-    "flavors": _entries(FLAVORS, cpus=_number(2), memory_mb=_number(4096), sold_out=FLAG),
-    "images": _entries([{"name": "linux"}, {"name": "windows"}], size_gb=_number(40)),
-    "subnets": _entries([{"name": "subnet1"}], vpc={"type": "str", "default": "vpc1"}),
-    "security_groups": _names("default"),
-    "volume_types": _names("SATA", "SAS", "GPSSD", "SSD", "ESSD"),
-    "servers": _entries(
+    "region": text("region1"),
+    "zones": names(["region1a", "region1b"]),
+    "access_key": text("LABACCESSKEY00000001"),
+    "secret_key": text("lab-huawei-secret-key"),
+    "security_token": text(),
+    "denied": names([]),
+    "flavors": entries(FLAVORS, name=REQUIRED, cpus=number(2), memory_mb=number(4096), sold_out=flag()),
+    "images": entries([{"name": "linux"}, {"name": "windows"}], name=REQUIRED, size_gb=number(40)),
+    "subnets": entries([{"name": "subnet1"}], name=REQUIRED, vpc=text("vpc1")),
+    "security_groups": names(["default"]),
+    "volume_types": names(["SATA", "SAS", "GPSSD", "SSD", "ESSD"]),
+    "servers": entries(
         [],
-        zone=TEXT,
-        flavor=TEXT,
-        group=TEXT,
-        running={"type": "bool", "default": True},
-        prepaid=FLAG,
-        locked=FLAG,
-        ignores_shutdown=FLAG,
+        name=REQUIRED,
+        zone=text(),
+        flavor=text(),
+        group=text(),
+        running=flag(True),
+        prepaid=flag(),
+        locked=flag(),
+        ignores_shutdown=flag(),
     ),
-    "volumes": _entries(
+    "volumes": entries(
         [],
-        size_gb=_number(10),
-        zone=TEXT,
-        type={"type": "str", "default": "SSD"},
-        scsi=FLAG,
-        shared=FLAG,
-        prepaid=FLAG,
-        attached_to=_names(),
-        delete_on_termination=FLAG,
+        name=REQUIRED,
+        size_gb=number(10),
+        zone=text(),
+        type=text("SSD"),
+        scsi=flag(),
+        shared=flag(),
+        prepaid=flag(),
+        attached_to=names([]),
+        delete_on_termination=flag(),
     ),
-    "quota_gb": _number(1_000_000),
-    "page_size": _number(1000),
-    "lagging_reads": _number(1),
-    "pci_addresses": {"type": "bool", "default": True},
-    "deletes_flagged_disks": FLAG,
-    "seed": _number(0),
+    "quota_gb": number(1_000_000),
+    "page_size": number(1000),
+    "lagging_reads": number(1),
+    "pci_addresses": flag(True),
+    "deletes_flagged_disks": flag(),
+    "seed": number(0),
 }
 
 

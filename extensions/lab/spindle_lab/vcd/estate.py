@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ..estate import EstateError, validated
+from ..keys import MAPPING, REQUIRED, choice, entries, flag, names, number, text
 from . import drives, vapps
 from .documents import section
 from .faults import Fault
@@ -32,64 +33,53 @@ _BUS_TYPES = {adapter: bus_type for bus_type, adapter in ADAPTER_OF_BUS_TYPE.ite
 _ADAPTERS = {"scsi": "5", "ide": "1", "sata": "6", "nvme": "7"}
 
 
-def _entries(default: list[dict[str, Any]], **options: Any) -> dict[str, Any]:
-    return {"type": "list", "elements": "dict", "default": default, "options": options}
-
-
-def _names(*default: str) -> dict[str, Any]:
-    return {"type": "list", "elements": "str", "default": list(default)}
-
-
-_REQUIRED = {"required": True}
-_SIZE = {"type": "int", "default": 1024}
-_OFF = {"type": "bool", "default": False}
 SPEC = {
-    "org": {"default": "org1"},
-    "user": {"default": "lab-user"},
-    "password": {"default": "lab-vcd-password"},
-    "api_token": {"default": "lab-vcd-api-token"},
-    "api_versions": _names("36.0", "37.0", "37.0.0-alpha", "37.2", "38.0", "38.1", "39.0", "39.1"),
-    "public_host": {"default": "127.0.0.1"},
-    "denied_rights": _names(),
-    "hosts": {"type": "int", "default": 3},
-    "vdcs": _entries(
+    "org": text("org1"),
+    "user": text("lab-user"),
+    "password": text("lab-vcd-password"),
+    "api_token": text("lab-vcd-api-token"),
+    "api_versions": names(["36.0", "37.0", "37.0.0-alpha", "37.2", "38.0", "38.1", "39.0", "39.1"]),
+    "public_host": text("127.0.0.1"),
+    "denied_rights": names([]),
+    "hosts": number(3),
+    "vdcs": entries(
         [{"name": "vdc1"}],
-        name=_REQUIRED,
-        fast_provisioning=_OFF,
-        networks=_names("net1", "net2"),
-        storage_profiles=_names("standard", "gold"),
+        name=REQUIRED,
+        fast_provisioning=flag(),
+        networks=names(["net1", "net2"]),
+        storage_profiles=names(["standard", "gold"]),
     ),
-    "templates": _entries(
+    "templates": entries(
         [{"name": "linux"}],
-        name=_REQUIRED,
-        catalog={"default": "catalog1"},
-        cpus={"type": "int", "default": 2},
-        memory_mb={"type": "int", "default": 2048},
-        hot_add=_OFF,
-        tools={"type": "bool", "default": True},
-        disks=_entries([{"slot": "scsi0:0", "size_mb": 10240}], slot=_REQUIRED, size_mb=_SIZE),
-        properties={"type": "dict", "default": {}},
-        metadata={"type": "dict", "default": {}},
+        name=REQUIRED,
+        catalog=text("catalog1"),
+        cpus=number(2),
+        memory_mb=number(2048),
+        hot_add=flag(),
+        tools=flag(True),
+        disks=entries([{"slot": "scsi0:0", "size_mb": 10240}], slot=REQUIRED, size_mb=number(1024)),
+        properties=MAPPING,
+        metadata=MAPPING,
     ),
-    "vms": _entries(
+    "vms": entries(
         [],
-        name=_REQUIRED,
-        vapp={},
-        vdc={},
-        template={},
-        power={"default": "off", "choices": ["on", "off", "halted", "suspended"]},
-        snapshot=_OFF,
-        ignores_shutdown=_OFF,
-        disks=_entries([], slot=_REQUIRED, size_mb=_SIZE),
+        name=REQUIRED,
+        vapp=text(),
+        vdc=text(),
+        template=text(),
+        power=choice("off", "on", "halted", "suspended"),
+        snapshot=flag(),
+        ignores_shutdown=flag(),
+        disks=entries([], slot=REQUIRED, size_mb=number(1024)),
     ),
-    "disks": _entries(
+    "disks": entries(
         [],
-        name=_REQUIRED,
-        vdc={},
-        size_mb=_SIZE,
-        sharing_type={"default": "None", "choices": ["None", "DiskSharing", "ControllerSharing"]},
-        slot={"default": "scsi1:0"},
-        vms=_names(),
+        name=REQUIRED,
+        vdc=text(),
+        size_mb=number(1024),
+        sharing_type=choice("None", "DiskSharing", "ControllerSharing"),
+        slot=text("scsi1:0"),
+        vms=names([]),
     ),
 }
 

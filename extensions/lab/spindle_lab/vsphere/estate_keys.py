@@ -6,78 +6,56 @@ from typing import Any
 from ansible.module_utils.common.text.formatters import human_to_bytes
 
 from ..estate import EstateError, validated
+from ..keys import MAPPING, REQUIRED, choice, entries, flag, names, number, text
 from .controllers import TYPES
-from .registry import ESTATE_KEYS
 from .world import API_VERSIONS
 
-
-def _text(default: str | None = None, *choices: str) -> dict[str, Any]:
-    return {"type": "str", "default": default} | ({"choices": choices} if choices else {})
-
-
-def _flag(default: bool) -> dict[str, Any]:
-    return {"type": "bool", "default": default}
-
-
-def _number(default: int | None = None) -> dict[str, Any]:
-    return {"type": "int", "default": default}
-
-
-def _names(default: list[str] | None = None) -> dict[str, Any]:
-    return {"type": "list", "elements": "str", "default": default}
-
-
-def _entries(default: list[dict[str, Any]] | None, **options: Any) -> dict[str, Any]:
-    return {"type": "list", "elements": "dict", "default": default, "options": options}
-
-
-_REQUIRED = {"type": "str", "required": True}
 LUN_KEYS = {
-    "id": _REQUIRED,
-    "count": _number(1),
-    "size": _text("100GB"),
-    "hosts": _names(),
-    "number": _number(),
-    "numbers": {"type": "dict", "default": {}},
-    "partitions": _names([]),
-    "state": _text("ok", "ok", "degraded", "off", "error", "lostCommunication", "timeout", "quiesced"),
-    "role": _text("data", "data", "local", "vsan", "protocol_endpoint"),
-    "model": _text("Compellent Vol"),
+    "id": REQUIRED,
+    "count": number(1),
+    "size": text("100GB"),
+    "hosts": names(),
+    "number": number(),
+    "numbers": MAPPING,
+    "partitions": names([]),
+    "state": choice("ok", "degraded", "off", "error", "lostCommunication", "timeout", "quiesced"),
+    "role": choice("data", "local", "vsan", "protocol_endpoint"),
+    "model": text("Compellent Vol"),
 }
 _VM_KEYS = {
-    "name": _REQUIRED,
-    "count": _number(1),
-    "datacenter": _text(),
-    "folder": _text(""),
-    "host": _text(),
-    "pool": _text(),
-    "datastore": _text(),
-    "guest_id": _text("rhel8_64Guest"),
-    "hardware_version": _number(19),
-    "cpus": _number(2),
-    "memory": _text("4GB"),
-    "cpu_hot_add": _flag(False),
-    "memory_hot_add": _flag(False),
-    "tools": _text("installed", "installed", "none", "unresponsive"),
-    "power": _text("stopped", "stopped", "started"),
-    "connection_state": _text("connected", "connected", "orphaned", "inaccessible", "invalid"),
-    "uuid": _text(),
-    "networks": _names(),
-    "advanced_settings": {"type": "dict", "default": {}},
-    "snapshots": _names([]),
-    "controller": _text("pvscsi", *(name for name in TYPES if name not in ("sata", "nvme"))),
-    "bus_sharing": {"type": "dict", "default": {}},
-    "disks": _entries(
+    "name": REQUIRED,
+    "count": number(1),
+    "datacenter": text(),
+    "folder": text(""),
+    "host": text(),
+    "pool": text(),
+    "datastore": text(),
+    "guest_id": text("rhel8_64Guest"),
+    "hardware_version": number(19),
+    "cpus": number(2),
+    "memory": text("4GB"),
+    "cpu_hot_add": flag(),
+    "memory_hot_add": flag(),
+    "tools": choice("installed", "none", "unresponsive"),
+    "power": choice("stopped", "started"),
+    "connection_state": choice("connected", "orphaned", "inaccessible", "invalid"),
+    "uuid": text(),
+    "networks": names(),
+    "advanced_settings": MAPPING,
+    "snapshots": names([]),
+    "controller": choice("pvscsi", *(name for name in TYPES if name not in ("sata", "nvme"))),
+    "bus_sharing": MAPPING,
+    "disks": entries(
         [{"slot": "scsi0:0"}],
-        slot=_REQUIRED,
-        size=_text("20GB"),
-        type=_text("thin", "thin", "thick", "eager_zeroed"),
-        datastore=_text(),
-        source=_text(),
-        lun=_text(),
-        compatibility_mode=_text("physical", "physical", "virtual"),
-        mode=_text("persistent", "persistent", "independent_persistent", "independent_nonpersistent"),
-        multi_writer=_flag(False),
+        slot=REQUIRED,
+        size=text("20GB"),
+        type=choice("thin", "thick", "eager_zeroed"),
+        datastore=text(),
+        source=text(),
+        lun=text(),
+        compatibility_mode=choice("physical", "virtual"),
+        mode=choice("persistent", "independent_persistent", "independent_nonpersistent"),
+        multi_writer=flag(),
     ),
 }
 _WINDOWS = {
@@ -93,68 +71,74 @@ _DATASTORES: list[dict[str, Any]] = [
     {"name": "nfs1", "type": "nfs"},
 ]
 _KEYS = {
-    "api_version": _text("8.0.3", *API_VERSIONS),
-    "standalone": _flag(False),
-    "datacenters": _names(["dc1"]),
-    "clusters": _entries(
+    "api_version": choice("8.0.3", *API_VERSIONS),
+    "standalone": flag(),
+    "datacenters": names(["dc1"]),
+    "clusters": entries(
         [{"name": "cluster1"}],
-        name=_REQUIRED,
-        datacenter=_text(),
-        drs=_text("automated", "automated", "manual", "disabled"),
-        pools=_names(["pool1"]),
+        name=REQUIRED,
+        datacenter=text(),
+        drs=choice("automated", "manual", "disabled"),
+        pools=names(["pool1"]),
     ),
-    "hosts": _entries(
+    "hosts": entries(
         [{"name": "esx{n}", "count": 3}],
-        name=_REQUIRED,
-        count=_number(1),
-        cluster=_text(),
-        datacenter=_text(),
-        state=_text("connected", "connected", "maintenance", "disconnected"),
+        name=REQUIRED,
+        count=number(1),
+        cluster=text(),
+        datacenter=text(),
+        state=choice("connected", "maintenance", "disconnected"),
     ),
-    "luns": _entries([{"id": "naa.6000d310000000000000000000000001", "count": 8}], **LUN_KEYS),
-    "datastores": _entries(
+    "luns": entries([{"id": "naa.6000d310000000000000000000000001", "count": 8}], **LUN_KEYS),
+    "datastores": entries(
         _DATASTORES,
-        name=_REQUIRED,
-        type=_text("vmfs", "vmfs", "nfs", "vsan", "vvol"),
-        size=_text("32TB"),
-        datacenter=_text(),
-        hosts=_names(),
-        extents=_names(),
-        clustered_vmdk=_flag(False),
-        pod=_text(),
+        name=REQUIRED,
+        type=choice("vmfs", "nfs", "vsan", "vvol"),
+        size=text("32TB"),
+        datacenter=text(),
+        hosts=names(),
+        extents=names(),
+        clustered_vmdk=flag(),
+        pod=text(),
     ),
-    "networks": _entries(
+    "networks": entries(
         [{"name": "VM Network"}, {"name": "heartbeat", "switch": "dvs1"}],
-        name=_REQUIRED,
-        switch=_text(),
-        datacenter=_text(),
-        hosts=_names(),
+        name=REQUIRED,
+        switch=text(),
+        datacenter=text(),
+        hosts=names(),
     ),
-    "folders": _names(["prod", "prod/db", "test"]),
-    "templates": _entries([{"name": "linux"}, _WINDOWS], **_VM_KEYS),
-    "vms": _entries([], **_VM_KEYS),
-    "customization_specs": _entries(
+    "folders": names(["prod", "prod/db", "test"]),
+    "templates": entries([{"name": "linux"}, _WINDOWS], **_VM_KEYS),
+    "vms": entries([], **_VM_KEYS),
+    "customization_specs": entries(
         [{"name": "linux"}, {"name": "windows", "os": "windows"}],
-        name=_REQUIRED,
-        os=_text("linux", "linux", "windows"),
-        nics=_number(1),
+        name=REQUIRED,
+        os=choice("linux", "windows"),
+        nics=number(1),
     ),
-    "storage_policies": _names(["gold", "silver"]),
-    "storage_drs": _flag(True),
-    "denied_privileges": _names([]),
-    "guest_boot_ms": _number(0),
+    "storage_policies": names(["gold", "silver"]),
+    "storage_drs": flag(True),
+    "denied_privileges": names([]),
+    "lease_seconds": number(300),
+    "libraries": entries(
+        [{"name": "library1", "items": [{"name": "router"}]}],
+        name=REQUIRED,
+        items=entries([], name=REQUIRED, path={"type": "path"}),
+    ),
+    "guest_boot_ms": number(0),
     # Readings of what the API's documentation leaves open.
-    "honours_disk_uuid": _flag(True),
-    "clones_keep_disk_uuids": _flag(False),
-    "reports_eager_zeroing": _flag(True),
-    "nvme_hot_plug": _flag(False),
-    "rdm_move": _text("ignored", "ignored", "refused", "works"),
-    "physical_rdm_mode": _text("independent_persistent", "independent_persistent", "persistent"),
+    "honours_disk_uuid": flag(True),
+    "clones_keep_disk_uuids": flag(),
+    "reports_eager_zeroing": flag(True),
+    "nvme_hot_plug": flag(),
+    "rdm_move": choice("ignored", "refused", "works"),
+    "physical_rdm_mode": choice("independent_persistent", "persistent"),
 }
 
 
 def read(section: Mapping[str, Any]) -> dict[str, Any]:
-    estate = validated("vsphere", dict(section), _KEYS | ESTATE_KEYS)
+    estate = validated("vsphere", dict(section), _KEYS)
     if estate["standalone"]:  # one host, and nothing that only vCenter has
         estate |= {"datacenters": ["ha-datacenter"], "clusters": [], "folders": [], "storage_policies": []}
         estate["hosts"] = [host | {"count": 1, "cluster": None} for host in estate["hosts"][:1]]
@@ -166,19 +150,19 @@ def read(section: Mapping[str, Any]) -> dict[str, Any]:
     return estate
 
 
-def size_bytes(text: str) -> int:
+def size_bytes(stated: str) -> int:
     try:
-        size = int(human_to_bytes(text.upper().replace("IB", "B")))
+        size = int(human_to_bytes(stated.upper().replace("IB", "B")))
     except ValueError:
         size = 0
     if size < 1 << 20:
-        raise EstateError(f"in vsphere: {text!r} is not a size of 1MB or more, such as 100GB")
+        raise EstateError(f"in vsphere: {stated!r} is not a size of 1MB or more, such as 100GB")
     return size
 
 
-def numbered_entries(entries: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def numbered_entries(stated: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """`{name: "esx{n}", count: 2}` stands for esx1 and esx2."""
-    for entry in entries:
+    for entry in stated:
         if entry["count"] > 1 and "{n}" not in entry["name"]:
             raise EstateError(f"in vsphere: {entry['name']!r} has a count, so its name needs {{n}}")
         yield from (entry | {"name": entry["name"].replace("{n}", str(n))} for n in range(1, entry["count"] + 1))

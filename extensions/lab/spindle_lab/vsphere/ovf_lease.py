@@ -14,12 +14,11 @@ from .machine import Vm
 from .ovf_hardware import import_key
 from .ovf_uploads import Target, device_url
 from .provisioning import create_vm, delete_vm
-from .registry import ESTATE_KEYS, Context, method, on_power_on
+from .registry import Context, method, on_power_on
 from .soap import changed
 from .tasks import Task
 from .world import Managed, now
 
-ESTATE_KEYS["lease_seconds"] = {"type": "int", "default": 300}
 _ever_started: WeakSet[Vm] = WeakSet()
 
 

@@ -19,18 +19,10 @@ from .inventory import Folder, Pool, escaped
 from .networks import Network
 from .ovf_lease import create_imported
 from .ovf_manager import import_spec
-from .registry import ESTATE_KEYS, on_start, route
+from .registry import on_start, route
 from .sessions import PASSWORD, USER, Session
 from .world import Managed, World
 
-_NAME = {"type": "str", "required": True}
-_ITEMS = {"type": "list", "elements": "dict", "default": [], "options": {"name": _NAME, "path": {"type": "path"}}}
-ESTATE_KEYS["libraries"] = {
-    "type": "list",
-    "elements": "dict",
-    "default": [{"name": "library1", "items": [{"name": "router"}]}],
-    "options": {"name": _NAME, "items": _ITEMS},
-}
 _SAMPLE = Path(__file__).with_name("ovf_sample.ovf")  # for an item without a path
 _FILE = "descriptor.ovf"
 _POLICIES = {

@@ -52,7 +52,6 @@ class Hooks(list[Handler], Generic[Handler]):
 
 METHODS: dict[str, Method] = {}
 ROUTES: dict[str, Callable[[World, Request], Call]] = {}
-ESTATE_KEYS: dict[str, Any] = {}  # further keys of the estate section, as an argument spec; read from `world.estate`
 
 on_start: Hooks[Callable[[World], None]] = Hooks()  # once the inventory stands
 on_configure: Hooks[Callable[[Vm, Any], None]] = Hooks()  # with the ConfigSpec of a create, clone or reconfigure
