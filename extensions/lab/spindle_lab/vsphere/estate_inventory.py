@@ -85,7 +85,7 @@ class Inventory:
         for offset in range(entry["count"]):
             lun_id = _lun_id(entry["id"], offset)
             size, partitions = size_bytes(entry["size"]), tuple(entry["partitions"])
-            lun = Lun(lun_id, size, partitions, entry["state"], entry["role"], entry["model"])
+            lun = Lun(lun_id, size, partitions, entry["state"], entry["role"], entry["model"], entry["multipathing"])
             usual = fabric[lun_id].number if lun_id in fabric else len(fabric) + 1
             number = usual if entry["number"] is None else entry["number"] + offset
             numbers = {host: _lun_number(value) + offset for host, value in entry["numbers"].items()}

@@ -21,6 +21,7 @@ LUN_KEYS = {
     "state": choice("ok", "degraded", "off", "error", "lostCommunication", "timeout", "quiesced"),
     "role": choice("data", "local", "vsan", "protocol_endpoint"),
     "model": text("Compellent Vol"),
+    "multipathing": choice("nmp", "hpp"),
 }
 _VM_KEYS = {
     "name": REQUIRED,

@@ -13,8 +13,6 @@ from .networks import Portgroup
 from .registry import Context, method
 from .world import Managed
 
-PATH_POLICIES = ("VMW_PSP_RR", "VMW_PSP_MRU", "VMW_PSP_FIXED")
-
 
 def _not_found(name: str) -> Any:
     return vim.fault.NotFound(msg=f"The object or item referred to could not be found: {name}")
@@ -77,11 +75,29 @@ def mark_many_reserved(context: Context, system: HostPart, lun_uuid: list[str], 
 
 @method("SetMultipathLunPolicy", write=True)
 def set_path_policy(context: Context, system: HostPart, lun_id: str, policy: Any) -> None:
+    _set_policy(system.host, _device(system.host, lun_id), "nmp", policy.policy)
+
+
+@method("UpdateHppMultipathLunPolicy", write=True)
+def set_hpp_path_policy(context: Context, system: HostPart, lun_id: str, policy: Any) -> None:
+    """Without a `path`, the host picks the preferred one (API reference, HostMultipathInfoHppLogicalUnitPolicy)."""
     device = _device(system.host, lun_id)
-    if policy.policy not in PATH_POLICIES:
-        raise faults.invalid_argument("policy", f"The policies are {', '.join(PATH_POLICIES)}.")
-    system.host.path_policies[device.lun.id] = policy.policy
-    system.host.touch()
+    if {policy.bytes, policy.iops, policy.latencyEvalTime, policy.samplingIosPerPath} != {None}:
+        raise faults.not_modelled("the tuning of HPP path policies")
+    if policy.path not in (None, device.path_name):
+        raise _not_found(policy.path)
+    _set_policy(system.host, device, "hpp", policy.policy)
+
+
+def _set_policy(host: Host, device: luns.Device, plugin: str, policy: str) -> None:
+    """That each method serves only the devices of its own plug-in is unconfirmed."""
+    if device.lun.multipathing != plugin:
+        message = f"{device.lun.id} is not claimed by {plugin.upper()}."
+        raise vim.fault.PlatformConfigFault(msg=f"An error occurred during host configuration: {message}", text=message)
+    if policy not in luns.PATH_POLICIES[plugin]:
+        raise faults.invalid_argument("policy", f"The policies are {', '.join(luns.PATH_POLICIES[plugin])}.")
+    host.path_policies[device.lun.id] = policy
+    host.touch()
 
 
 def _unused_devices(host: Host) -> list[luns.Device]:

@@ -142,7 +142,7 @@ class StorageSystem(HostPart):
         if host.state == "disconnected":
             return None
         devices = list(host.devices.values())
-        units = [luns.logical_unit(device, host.path_policies.get(device.lun.id, "VMW_PSP_MRU")) for device in devices]
+        units = [luns.logical_unit(device, host.path_policies.get(device.lun.id)) for device in devices]
         return frozen(
             vim.host.StorageDeviceInfo(
                 hostBusAdapter=luns.adapters(),

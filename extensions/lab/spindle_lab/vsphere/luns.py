@@ -12,6 +12,11 @@ from .soap import frozen
 DEVICES = "/vmfs/devices/disks/"
 SECTOR_BYTES = 512
 FABRIC_ADAPTER, LOCAL_ADAPTER = "key-vim.host.FibreChannelHba-vmhba1", "key-vim.host.BlockHba-vmhba0"
+# By plug-in, with the policy that a LUN starts with first (API reference, HostMultipathInfoLogicalUnitPolicy).
+PATH_POLICIES = {
+    "nmp": ("VMW_PSP_MRU", "VMW_PSP_RR", "VMW_PSP_FIXED"),
+    "hpp": ("LB-RR", "LB-IOPS", "LB-BYTES", "LB-Latency", "FIXED"),
+}
 _SHARED_VIEWS = 20_000  # hosts that see a LUN alike share one encoded description
 
 
@@ -23,6 +28,7 @@ class Lun:
     state: str = "ok"
     role: str = "data"  # or local, vsan, protocol_endpoint
     model: str = "Compellent Vol"
+    multipathing: str = "nmp"  # the plug-in that claims it; or hpp
 
     @property
     def local(self) -> bool:
@@ -50,6 +56,11 @@ class Device:
     @property
     def key(self) -> str:
         return f"key-vim.host.ScsiDisk-{self.uuid}"
+
+    @property
+    def path_name(self) -> str:
+        """It has one path."""
+        return f"vmhba{0 if self.lun.local else 1}:C0:T0:L{self.number}"
 
     @property
     def usable(self) -> bool:
@@ -139,21 +150,28 @@ def topology(devices: list[Device]) -> Any:
 
 
 @lru_cache(_SHARED_VIEWS)
-def logical_unit(device: Device, policy: str) -> Any:
+def logical_unit(device: Device, policy: str | None) -> Any:
     info, key = vim.host.MultipathInfo, f"key-vim.host.MultipathInfo.LogicalUnit-{device.uuid}"
-    name = f"vmhba{0 if device.lun.local else 1}:C0:T0:L{device.number}"
     state = "active" if device.usable else "dead"
     path = info.Path(
-        key=f"key-vim.host.MultipathInfo.Path-{name}",
-        name=name,
+        key=f"key-vim.host.MultipathInfo.Path-{device.path_name}",
+        name=device.path_name,
         pathState=state,
         state=state,
         adapter=LOCAL_ADAPTER if device.lun.local else FABRIC_ADAPTER,
         lun=key,
     )
-    fixed = policy == "VMW_PSP_FIXED"
-    chosen = info.FixedLogicalUnitPolicy(policy=policy, prefer=name) if fixed else info.LogicalUnitPolicy(policy=policy)
+    chosen = _path_policy(device, policy or PATH_POLICIES[device.lun.multipathing][0])
     return frozen(info.LogicalUnit(key=key, id=device.uuid, lun=device.key, path=[path], policy=chosen))
+
+
+def _path_policy(device: Device, policy: str) -> Any:
+    info = vim.host.MultipathInfo
+    if device.lun.multipathing == "hpp":
+        return info.HppLogicalUnitPolicy(policy=policy, path=device.path_name if policy == "FIXED" else None)
+    if policy == "VMW_PSP_FIXED":
+        return info.FixedLogicalUnitPolicy(policy=policy, prefer=device.path_name)
+    return info.LogicalUnitPolicy(policy=policy)
 
 
 def partition_info(lun: Lun) -> Any:
