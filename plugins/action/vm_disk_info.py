@@ -1,6 +1,5 @@
-from ..module_utils._tasks.vm_disk_info import TASK
-from ..plugin_utils._in_process import InProcessAction
+from ..plugin_utils._in_process import InProcessAction, task_of
 
 
 class ActionModule(InProcessAction):
-    task = TASK
+    task = task_of("vm_disk_info")

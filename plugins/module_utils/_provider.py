@@ -41,4 +41,4 @@ class Provider(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Log out. Never raises."""
+        """Log out, unless the login belongs to the loop. Never raises."""

@@ -5,33 +5,58 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
+from importlib import import_module
 from typing import Any, ClassVar
 
 from ansible.plugins.action.normal import ActionModule as OrdinaryAction
 
+from . import _bytecode  # noqa: F401
+
+# isort: split
+from ..module_utils._loop import Loop
 from ..module_utils._tasks.task import Run, Task
 
 # Ansible loads action plugins before it forks, so the default provider is imported once and not in every task.
 with suppress(ImportError):
     from ..module_utils._vsphere.provider import connect  # noqa: F401
 
-_LOOP_MEMORY: dict[Any, Any] = {}  # each task has a process of its own, which its loop items share
+_LOOP = Loop()  # each task has a process of its own, which its loop items share
+
+
+def task_of(module: str) -> Task:
+    """Imported here and not by the action plugins, so that the bytecode cache is in place first."""
+    task: Task = import_module(f"..module_utils._tasks.{module}", __package__).TASK
+    return task
 
 
 class InProcessAction(OrdinaryAction):
     task: ClassVar[Task]
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Any:
+        loop = self._loop()
         if not self._is_local(task_vars or {}):
             return super().run(tmp, task_vars)
         gc.freeze()  # or each collection would walk, and so copy, all that this fork shares with the controller
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
-        run = Run({}, bool(self._task.check_mode), bool(self._task.diff), self._display.display, _LOOP_MEMORY)
+        run = Run({}, bool(self._task.check_mode), bool(self._task.diff), self._display.display, loop)
         # A local module starts in the playbook's directory.
         with _environment(environment), chdir(self._loader.get_basedir()):
             self.task.perform(self._task.args, run)
         return {**run.result, "warnings": run.warnings} if run.warnings else run.result
+
+    def _loop(self) -> Loop | None:
+        """No item knows that it is the last, but Ansible closes the last one's connection before it reports."""
+        if self._task.loop is None or self._task.until or self._task.retries:  # a retry must look afresh
+            return None
+        connection = self._connection
+
+        def close() -> None:
+            _LOOP.close()
+            type(connection).close(connection)
+
+        connection.close = close  # type: ignore[method-assign]
+        return _LOOP
 
     def _is_local(self, task_vars: Mapping[str, Any]) -> bool:
         if self._connection.transport != "local" or self._task.async_val or self._connection.become:

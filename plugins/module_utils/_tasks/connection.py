@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
 from .._gce import options as gce
 from .._huawei import options as huawei
 from .._libraries import needing
+from .._loop import Loop
 from .._model.errors import Refused
 from .._provider import Provider
 from .._vcd import options as vcd
@@ -48,11 +49,12 @@ def connected(run: Run) -> Iterator[Provider]:
         raise Refused("'timeout' is a number of seconds, 1 or more.")
     if options["ca_path"] and not os.path.isfile(options["ca_path"]):
         raise Refused(f"'ca_path' names {options['ca_path']}, which is not a file.")
-    with needing(f"The provider '{options['provider']}'", PROVIDERS[options["provider"]].PACKAGES):
-        about_run = {"show_progress": run.show_progress, "check_mode": run.check_mode, "loop_memory": run.loop_memory}
-        provider = _connect(options | about_run)
-    with closing(provider):
-        yield provider
+    with nullcontext(run.loop) if run.loop else closing(Loop()) as loop:
+        about_run = {"show_progress": run.show_progress, "check_mode": run.check_mode, "loop": loop}
+        with needing(f"The provider '{options['provider']}'", PROVIDERS[options["provider"]].PACKAGES):
+            provider = _connect(options | about_run)
+        with closing(provider):
+            yield provider
 
 
 def _connect(options: dict[str, Any]) -> Provider:

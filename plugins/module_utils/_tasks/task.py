@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._loop import Loop
 from .._model.errors import SpindleError
 from .arguments import Spec, secrets_in, validated
 
@@ -21,7 +22,7 @@ class Run:
     check_mode: bool
     diff_mode: bool
     show_progress: Callable[[str], None]
-    loop_memory: dict[Any, Any] = field(default_factory=dict)  # what earlier items of the same loop have left
+    loop: Loop | None = None  # whoever gives one closes it
     result: Result = field(default_factory=lambda: {"changed": False})
     warnings: list[str] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)

@@ -19,7 +19,7 @@ from .._tls import untrusted
 from .._waiting import polling
 from .appliance_spec import Import
 from .session import Session
-from .transport import address
+from .transport import host_and_port, proxy_url
 from .vms import settings_spec
 
 CLEAN_UP_SECONDS = 120
@@ -121,8 +121,7 @@ def _url(options: Mapping[str, Any], url: str) -> str:
     parts = urlsplit(url)
     if parts.hostname != "*":
         return url
-    host, port = address(options)
-    return parts._replace(netloc=f"{f'[{host}]' if ':' in host else host}:{parts.port or port}").geturl()
+    return parts._replace(netloc=host_and_port(options, parts.port)).geturl()
 
 
 def _connections(session: Session, options: Mapping[str, Any], target: Any) -> urllib3.PoolManager:
@@ -137,8 +136,8 @@ def _connections(session: Session, options: Mapping[str, Any], target: Any) -> u
         settings |= {"cert_reqs": "CERT_NONE", "assert_fingerprint": fingerprint}
     else:
         settings |= {"ssl_context": session.context}
-    if options["proxy_host"]:
-        return urllib3.ProxyManager(f"http://{options['proxy_host']}:{options['proxy_port'] or 80}", **settings)
+    if proxy := proxy_url(options):
+        return urllib3.ProxyManager(proxy, **settings)
     return urllib3.PoolManager(**settings)
 
 

@@ -18,7 +18,7 @@ from .._waiting import polling
 from .appliance_spec import Import
 from .properties import VAPP_CONFIG, edit_spec
 from .session import Session
-from .transport import address
+from .transport import host_and_port, proxy_url
 from .vms import settings_spec
 
 ANNOTATION_PREFIX = "spindle.virt is deploying this VM: "
@@ -34,12 +34,11 @@ _POLICIES = {
 
 class Library:
     def __init__(self, options: Mapping[str, Any]) -> None:
-        host, port = address(options)
-        self._origin, self._options = f"https://{f'[{host}]' if ':' in host else host}:{port}", options
+        self._origin, self._options = f"https://{host_and_port(options)}", options
         self._http = secured(requests.Session(), options, options["timeout"])
         self._http.trust_env = False  # the same route as the SOAP calls take
-        if options["proxy_host"]:
-            self._http.proxies = {"https": f"http://{options['proxy_host']}:{options['proxy_port'] or 80}"}
+        if proxy := proxy_url(options):
+            self._http.proxies = {"https": proxy}
 
     def __enter__(self) -> Self:
         login = requests.auth.HTTPBasicAuth(self._options["username"].encode(), self._options["password"].encode())

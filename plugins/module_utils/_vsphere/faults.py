@@ -30,11 +30,6 @@ def trying(what: str) -> Iterator[None]:
     try:
         yield
     except vmodl.MethodFault as fault:
-        kind = (
-            Busy
-            if isinstance(fault, vim.fault.TaskInProgress)
-            else Conflict
-            if isinstance(fault, _moved_on())
-            else Failed
-        )
+        busy = isinstance(fault, vim.fault.TaskInProgress)
+        kind = Busy if busy else Conflict if isinstance(fault, _moved_on()) else Failed
         raise kind(f"vSphere could not {what}. {explained(fault)}") from fault

@@ -9,11 +9,11 @@ from typing import Any
 
 from pyVmomi import vim
 
+from .._concurrency import each_at_once
 from .._model.state import Disk
 from .devices import FLAT_BACKING, RDM_BACKING, provisioning_on
 from .facts import FLAT, OTHER, PHYSICAL_RDM, VIRTUAL_RDM, Datastore, DiskFacts, File
 from .inventory import Inventory
-from .session import each_at_once
 
 Browser = vim.host.DatastoreBrowser
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from .._model.errors import Failed, Refused, SpindleError, listing
+from .._concurrency import errors_of_each
+from .._model.errors import Failed, Refused, listing
 from . import host_writes
 from .facts import Host
 from .faults import explained
@@ -23,7 +24,6 @@ from .host_plan import (
 )
 from .inventory import Inventory
 from .luns import Luns
-from .session import each_at_once
 from .survey_luns import canonical_names, read_partitions
 from .survey_scope import Scope
 
@@ -64,7 +64,7 @@ class HostLuns:
         """A host no longer looks for a datastore on a perennially reserved LUN."""
         if marked:
             # Reading the partitions of a LUN that a cluster has reserved can stall.
-            self._holders.search(self._luns.vmfs_volumes)
+            self._holders.search_for_luns()
             read_partitions(self._luns, self._scope.hosts, {lun for lun in marked if not self._holders.of(lun)})
         reserving = [wish.lun for wish in self._wishes if wish.perennially_reserved]
         in_use = self._luns.in_use() if reserving else {}
@@ -87,7 +87,8 @@ class HostLuns:
     def apply(self, changes: Sequence[HostChange]) -> None:
         try:
             if rescans := [each for each in changes if isinstance(each, Rescan)]:
-                host_writes.allow_for_rescans(self._session)
+                # A rescan is no task: its reply takes as long as the work, which can be many minutes.
+                self._session.stub.wait_for_replies(self._session.timeout_seconds)
                 self._on_each_host(rescans, self._rescan)
                 self.plan(rescan=False)  # what the rescans found is checked like the rest
             settings = [each for each in changes if isinstance(each, LunChange)]
@@ -108,22 +109,15 @@ class HostLuns:
         return self._name(change) in self._storage.luns[change.host.moid]
 
     def _on_each_host(self, changes: Sequence[HostChange], write: Callable[[Host, list[HostChange]], None]) -> None:
-        """Side by side. One host's failure does not stop the others."""
-
-        def attempt(host: Host) -> str | None:
-            try:
-                write(host, [each for each in changes if each.host.moid == host.moid])
-            except SpindleError as error:
-                return str(error)
-            return None
-
-        hosts = list({each.host.moid: each.host for each in changes}.values())
-        if not hosts:
+        by_host: dict[Host, list[HostChange]] = {}
+        for change in changes:
+            by_host.setdefault(change.host, []).append(change)
+        if not by_host:
             return
         self.attempted = True
-        if errors := list(filter(None, each_at_once(attempt, hosts))):
-            raise Failed(" ".join(errors))
-        self._read(hosts)
+        if errors := list(filter(None, errors_of_each(lambda host: write(host, by_host[host]), by_host))):
+            raise Failed(" ".join(map(str, errors)))
+        self._read(list(by_host))
 
     def _rescan(self, host: Host, changes: list[HostChange]) -> None:
         host_writes.rescan(self._session, host)

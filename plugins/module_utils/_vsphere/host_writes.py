@@ -17,12 +17,6 @@ def _storage_system(session: Session, host: Host) -> Any:
     return session.reference(vim.host.StorageSystem, str(host.storage_system))
 
 
-def allow_for_rescans(session: Session) -> None:
-    """A rescan is no task: its reply takes as long as the work, which can be many minutes."""
-    session.stub.schemeArgs["timeout"] = session.timeout_seconds
-    session.stub.DropConnections()
-
-
 def rescan(session: Session, host: Host) -> None:
     with trying(f"rescan {host.name}"):
         _storage_system(session, host).RescanAllHba()

@@ -1,6 +1,6 @@
 """Datacenters, hosts, datastores and networks: read in bulk, once a task."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +36,7 @@ class Inventory:
     @cached_property
     def datacenters(self) -> list[Any]:
         """Only folders above datacenters are walked, so this costs the same however many VMs there are."""
-        paths = {vim.Folder: _PLACE, vim.Datacenter: (*_PLACE, "vmFolder")}
+        paths = {vim.Folder: _PLACE, vim.Datacenter: _PLACE}
         root = self.session.content.rootFolder
         found = self._keep(self.session.retrieve([root], paths, follow(vim.Folder, "childEntity", repeat=True)))
         return [each["self"] for each in found if isinstance(each["self"], vim.Datacenter)]
@@ -45,9 +45,6 @@ class Inventory:
         shown = self.path if "/" in name.strip("/") else self.name
         wanted = "/" + name.strip("/") if "/" in name.strip("/") else name.strip("/")
         return only("datacenter", wanted, self.datacenters, shown, self.path)
-
-    def vm_folder(self, datacenter: str) -> Any:
-        return self._entities[next(each._moId for each in self.datacenters if each._moId == datacenter)]["vmFolder"]
 
     def load(self, objects: Iterable[Any]) -> None:
         """Read these with their ancestors, and each host's datastores, in one request."""
@@ -67,17 +64,28 @@ class Inventory:
             return entity._moId in self.hosts or entity._moId in self.datastores
         return entity._moId in self._entities
 
-    def every(self, kind: Any, datacenter: str | None = None) -> list[Any]:
+    def scan(self, kind: Any, paths: Sequence[str], datacenter: str | None) -> list[Properties]:
         """All objects of a type, in the named datacenter if there is one. They are not loaded."""
-        container = self.datacenter(datacenter) if datacenter else None
-        return [each["self"] for each in self.session.scan(kind, ["name"], container)]
+        return self.session.scan(kind, paths, self._container(datacenter))
+
+    def every(self, kind: Any, datacenter: str | None) -> list[Any]:
+        return [each["self"] for each in self.scan(kind, ["name"], datacenter)]
 
     def named(self, what: str, kind: Any, name: str, datacenter: str | None) -> Any:
-        container = self.datacenter(datacenter) if datacenter else None
-        found = self.session.scan(kind, ["name"], container)
-        return only(what, name, found, lambda each: unescaped(each["name"]), lambda each: self.path(each["self"]))[
-            "self"
-        ]
+        found = self.scan(kind, ["name"], datacenter)
+        one = only(what, name, found, lambda each: unescaped(each["name"]), lambda each: self.path(each["self"]))
+        return one["self"]
+
+    def vm_names(self, datacenter: str | None) -> dict[str, str]:
+        """By moid."""
+        container = self._container(datacenter)
+        return self.session.skim_all(vim.VirtualMachine, "name", lambda name: unescaped(name.text or ""), container)
+
+    def _container(self, datacenter: str | None) -> Any:
+        return self.datacenter(datacenter) if datacenter else None
+
+    def datastores_of(self, host: str) -> dict[str, Datastore]:
+        return {moid: self.datastores[moid] for moid in self.hosts[host].datastores if moid in self.datastores}
 
     def name(self, entity: Any) -> str:
         return unescaped(self._entity(entity).get("name", entity._moId))

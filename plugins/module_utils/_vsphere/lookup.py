@@ -6,11 +6,12 @@ from typing import Any
 
 from pyVmomi import vim
 
+from .._concurrency import each_at_once
 from .._model.errors import Refused, listing
 from .._model.wishes import VmWish
 from .inventory import Inventory
 from .naming import escaped, unescaped
-from .session import Session, each_at_once
+from .session import Session
 
 NAMES_FRESH_SECONDS = 5
 
@@ -22,7 +23,7 @@ class Lookup:
         self._session = session
         self._inventory = inventory
         self._names: dict[str | None, NameIndex] = {}
-        self._loop_memory: dict[Any, Any] = session.options["loop_memory"]
+        self._loop_memory: dict[Any, Any] = session.options["loop"].memory.setdefault("VM names", {})
         self._recalled = False
 
     def vms(self, wishes: Sequence[VmWish]) -> dict[str, Any]:
@@ -101,10 +102,8 @@ class Lookup:
     def _read_names(self, datacenter: str | None) -> NameIndex:
         """The API cannot search by name, so all names are read, and nothing else."""
         index: NameIndex = {}
-        container = self._inventory.datacenter(datacenter) if datacenter else None
-        for each in self._session.scan(vim.VirtualMachine, ["name"], container):
-            name = unescaped(each.get("name", ""))
-            index.setdefault(name.casefold(), []).append((name, each["self"]._moId))
+        for moid, name in self._inventory.vm_names(datacenter).items():
+            index.setdefault(name.casefold(), []).append((name, moid))
         return index
 
     def distrust_loop(self) -> bool:

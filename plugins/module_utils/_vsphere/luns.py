@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
+from xml.etree.ElementTree import Element
 
 from pyVmomi import vim
 
@@ -10,6 +11,7 @@ from .facts import Lun
 from .inventory import Inventory
 from .lun_ids import name_in_uuid
 from .session import Session
+from .skimming import children, flag, text, wire_type
 
 _HOST_PARTITIONS = ("vmfs", "vsan", "vmkDiagnostic", "vffs")
 
@@ -23,13 +25,10 @@ class Luns:
 
     def load(self, hosts: Iterable[str]) -> None:
         """From the device list: vCenter's list of RDM candidates drops a LUN once it is mapped."""
-        missing = [self._session.reference(vim.HostSystem, moid) for moid in set(hosts) - self.by_host.keys()]
-        self.by_host |= {host._moId: {} for host in missing}
-        for host in self._session.retrieve(missing, {vim.HostSystem: ["config.storageDevice.scsiLun"]}):
-            disks = (
-                each for each in host.get("config.storageDevice.scsiLun", ()) if isinstance(each, vim.host.ScsiDisk)
-            )
-            self.by_host[host["self"]._moId] = {each.canonicalName: lun_from(each) for each in disks}
+        missing = set(hosts) - self.by_host.keys()
+        references = self._session.references(vim.HostSystem, missing)
+        found = self._session.skim(references, vim.HostSystem, "config.storageDevice.scsiLun", _disks)
+        self.by_host |= {host: found.get(host, {}) for host in missing}
 
     def name_of(self, host: str | None, lun_uuid: str) -> str:
         """A LUN's uuid differs between hosts, and its canonical name does not."""
@@ -68,22 +67,28 @@ class Luns:
                 self._partitioned[info.deviceName.rpartition("/")[2]] = f"holds a {kinds[0]} partition"
 
 
-def lun_from(disk: Any) -> Lun:
-    state = next(iter(disk.operationalState), "ok")
+def _disks(devices: Element) -> dict[str, Lun]:
+    luns = (_lun(each) for each in devices if wire_type(each) == "HostScsiDisk")
+    return {lun.name: lun for lun in luns}
+
+
+def _lun(disk: Element) -> Lun:
+    name, uuid, state = text(disk, "canonicalName"), text(disk, "uuid"), text(disk, "operationalState") or "ok"
+    capacity = children(disk, "capacity")[0]
     reasons = (
-        (disk.protocolEndpoint, "is a vVols protocol endpoint"),
-        (disk.vsanDiskInfo, "belongs to vSAN"),
-        (disk.canonicalName.startswith("mpx."), "is a local device without a serial number"),
+        (flag(disk, "protocolEndpoint"), "is a vVols protocol endpoint"),
+        (bool(children(disk, "vsanDiskInfo")), "belongs to vSAN"),
+        (name.startswith("mpx."), "is a local device without a serial number"),
         (state not in ("ok", "degraded"), f"is in the state '{state}'"),
     )
     return Lun(
-        name=disk.canonicalName,
-        uuid=disk.uuid,
-        device_path=disk.deviceName,
-        size_bytes=disk.capacity.block * disk.capacity.blockSize,
+        name=name,
+        uuid=uuid,
+        device_path=text(disk, "deviceName"),
+        size_bytes=int(text(capacity, "block")) * int(text(capacity, "blockSize")),
         unusable=next((why for applies, why in reasons if applies), None),
-        perennially_reserved=bool(disk.perenniallyReserved),
-        aliases=(disk.uuid, f"vml.{disk.uuid}", *(each.id for each in disk.descriptor)),
-        display_name=disk.displayName or disk.canonicalName,
-        key=disk.key,
+        perennially_reserved=flag(disk, "perenniallyReserved"),
+        aliases=(uuid, f"vml.{uuid}", *(text(each, "id") for each in children(disk, "descriptor"))),
+        display_name=text(disk, "displayName") or name,
+        key=text(disk, "key"),
     )

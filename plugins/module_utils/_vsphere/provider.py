@@ -113,4 +113,4 @@ class Vsphere(Provider):
             self.session.watch(reference, [path], lambda now: now.get(path), f"{vm.name} to report an address")
 
     def close(self) -> None:
-        self.session.close()
+        """The login belongs to the loop."""

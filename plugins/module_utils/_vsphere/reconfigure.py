@@ -1,6 +1,6 @@
 """All of a step's changes to one VM, and the records that go with them, as one ConfigSpec."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -47,8 +47,7 @@ class Reconfiguration:
             after = change.foresee(after)
         stored = settings_of(self._properties)
         if any(isinstance(change, (DiskChange, PinRecords)) for change in changes):
-            touched = (change.disk.id for change in changes if isinstance(change, (AttachDisk, CreateDisk, EditDisk)))
-            self._settings |= records.rewritten(stored, records.disk_records(after, touched))
+            self._settings |= records.rewritten(stored, self._disk_records(after, changes, stored))
         makes_files = any(isinstance(change, CreateDisk) and change.disk.kind == FLAT for change in changes)
         if makes_files or after.deletion_protection != self._vm.deletion_protection:
             self._settings[records.VM_KEY] = records.encode_vm_record(after, after.facts.files_made + makes_files)
@@ -58,6 +57,13 @@ class Reconfiguration:
         for name, value in self._fields.items():
             setattr(spec, name, value)
         return spec
+
+    def _disk_records(self, after: Vm, changes: Sequence[Change], stored: Mapping[str, str]) -> dict[str, str]:
+        touched = (change.disk.id for change in changes if isinstance(change, (AttachDisk, CreateDisk, EditDisk)))
+        by_source = {disk.id for disk in self._world.found.values() if disk.kind == FLAT}
+        attached = (change.disk for change in changes if isinstance(change, AttachDisk))
+        taken = {records.key_of(disk) for disk in attached if disk.id in by_source}
+        return records.disk_records(after, touched, taken | records.taken_keys(stored, after.name))
 
     def _identified(self, change: Change) -> Change:
         """The change with its disk's UUID and real path, for the record."""

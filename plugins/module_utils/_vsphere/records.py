@@ -1,6 +1,6 @@
 """What we keep in a VM's advanced settings: its disks' names and fates, its protection, and pending work."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from .._model.disk_changes import in_platform_order
 from .._model.records import attachment_from, decode, encode, settings_of
 from .._model.state import BOOT, Attachment, Disk, Vm
 from .facts import FLAT, DiskFacts, File, split_id
-from .naming import digest, is_our_file_name, split_path
+from .naming import digest, file_safe, is_our_file_name, split_path
 
 PREFIX = "spindle."
 VM_KEY, PENDING_KEY, DISK_PREFIX = f"{PREFIX}vm", f"{PREFIX}pending", f"{PREFIX}disk."
@@ -24,15 +24,19 @@ class Named:
     unpinned: bool
 
 
-def vm_record(settings: Mapping[str, str], owner: str, vm_name: str) -> Record:
-    record = decode(settings[VM_KEY], f"{VM_KEY} of {vm_name}") if settings.get(VM_KEY) else {}
+def _own_record(settings: Mapping[str, str], key: str, owner: str, vm_name: str) -> Record:
+    """Empty if there is none, or if it came with a clone."""
+    record = decode(settings[key], f"{key} of {vm_name}") if settings.get(key) else {}
     return record if record.get("owner") == owner else {}
+
+
+def vm_record(settings: Mapping[str, str], owner: str, vm_name: str) -> Record:
+    return _own_record(settings, VM_KEY, owner, vm_name)
 
 
 def given_addresses(settings: Mapping[str, str], vm_name: str) -> list[str | None]:
     """What guest customization gave each NIC. The VM's name is the owner, as it has no UUID before the clone call."""
-    record = decode(settings[ADDRESSES_KEY], f"{ADDRESSES_KEY} of {vm_name}") if settings.get(ADDRESSES_KEY) else {}
-    return list(record["addresses"]) if record.get("owner") == vm_name else []
+    return list(_own_record(settings, ADDRESSES_KEY, vm_name, vm_name).get("addresses", ()))
 
 
 def encode_addresses(vm_name: str, addresses: Sequence[str | None]) -> str:
@@ -41,9 +45,7 @@ def encode_addresses(vm_name: str, addresses: Sequence[str | None]) -> str:
 
 def with_names(attachments: Sequence[Attachment], settings: Mapping[str, str], owner: str, vm_name: str) -> Named:
     """Match records to disks. Records of another owner came with a clone, and count for attached disks only."""
-    records = [
-        decode(text, f"{key} of {vm_name}") for key, text in settings.items() if key.startswith(DISK_PREFIX) and text
-    ]
+    records = _stored_disks(settings, vm_name).values()
     left = [each for each in records if each.get("owner") == owner or not each.get("detached")]
     matched: dict[int, Record] = {}
     for matches in _matchers(owner):
@@ -130,36 +132,44 @@ def _boot_disk(attachments: Sequence[Attachment], vmx: File, boot_key: int | Non
     return next(iter(stated or named_after_vm or firsts or private), None)
 
 
-def disk_records(vm: Vm, touched: Iterable[str] = ()) -> dict[str, str]:
-    """Records for the disks that have one, a name, or a change. Any other disk stays none of our business."""
+def disk_records(vm: Vm, touched: Iterable[str] = (), taken: Container[str] = ()) -> dict[str, str]:
+    """Records for the disks that have one, a name, or a change. Any other disk stays none of our business.
+
+    `taken` has the record keys of those that the VM has attached by their source.
+    """
     ids = set(touched)
     attached = [
         each for each in vm.attachments if each.name or each.disk.id in ids or (each.facts and each.facts.recorded)
     ]
-    return dict(_disk_record(vm, each, each in vm.detached) for each in (*attached, *vm.detached))
+    by_key = {key_of(each.disk): each for each in (*attached, *vm.detached)}
+    return {key: _disk_record(vm, held, key in taken) for key, held in by_key.items()}
 
 
-def _disk_record(vm: Vm, held: Attachment, detached: bool) -> tuple[str, str]:
+def _disk_record(vm: Vm, held: Attachment, taken: bool) -> str:
     disk = held.disk
     identity = {"id": disk.id, "path": str(disk.facts.file), "uuid": disk.uuid, "lun": disk.lun, "kind": disk.kind}
-    fields = {
-        "owner": vm.uuid,
-        **settings_of(held),
-        **identity,
-        "size_bytes": disk.size_bytes,
-        "detached": detached or None,
-    }
-    return _key(disk), encode(fields)
+    history = {"detached": held in vm.detached or None, "taken": taken or None}
+    return encode({"owner": vm.uuid, **settings_of(held), **identity, "size_bytes": disk.size_bytes, **history})
 
 
-def _key(disk: Disk) -> str:
+def key_of(disk: Disk) -> str:
     return f"{DISK_PREFIX}{digest(disk.id)[:12]}"
 
 
-def claims(settings: Mapping[str, str], owner: str | None, vm_name: str, disk: Disk) -> bool:
-    """Whether these settings hold a record of the disk that did not come with a clone."""
-    text = settings.get(_key(disk))
-    return bool(text and decode(text, f"{_key(disk)} of {vm_name}").get("owner") == owner)
+def _stored_disks(settings: Mapping[str, str], vm_name: str) -> dict[str, Record]:
+    texts = {key: text for key, text in settings.items() if key.startswith(DISK_PREFIX) and text}
+    return {key: decode(text, f"{key} of {vm_name}") for key, text in texts.items()}
+
+
+def taken_keys(settings: Mapping[str, str], vm_name: str) -> set[str]:
+    return {key for key, record in _stored_disks(settings, vm_name).items() if record.get("taken")}
+
+
+def took_over(settings: Mapping[str, str], owner: str, vm_name: str, disk: Disk) -> bool:
+    """Whether the VM with these settings has a claim to the disk other than having made it, which came first."""
+    record, file_name = _own_record(settings, key_of(disk), owner, vm_name), disk.facts.file.name
+    made_it = is_our_file_name(file_name) and file_name.startswith(f"{file_safe(vm_name)}_")
+    return bool(record) and (record.get("taken", False) or not made_it)
 
 
 def encode_vm_record(vm: Vm, files_made: int) -> str:

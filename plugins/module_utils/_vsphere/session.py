@@ -1,28 +1,28 @@
-"""A login to vCenter or ESXi: reading properties in bulk, and waiting by long poll."""
+"""One task's use of a login: reading properties in bulk, and waiting by long poll."""
 
 import math
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
+from xml.etree.ElementTree import Element, tostring
 
-from pyVmomi import vim, vmodl
+from pyVmomi import SoapAdapter, vim, vmodl
 
-from .._model.errors import Failed, Refused, SpindleError
+from .._model.errors import Failed, SpindleError
 from .._waiting import timed_out
-from .faults import trying
-from .transport import Stub, tls_context
+from .login import logged_in
+from .skimming import children, text
 
 PAGE_SIZE = 1000
-READS_AT_ONCE = 16
 LONG_POLL_SECONDS = 60
 
 Collector = vmodl.query.PropertyCollector
 Properties = dict[str, Any]  # by path, with the object itself under "self"
+Skimmed = tuple[str, Element]  # an object's moid, and one of its properties
+Paths = Mapping[Any, Sequence[str]]  # by the type of object
 T = TypeVar("T")
-R = TypeVar("R")
 
 
 def follow(kind: Any, path: str, *onward: Any, repeat: bool = False) -> Any:
@@ -32,83 +32,73 @@ def follow(kind: Any, path: str, *onward: Any, repeat: bool = False) -> Any:
     return Collector.TraversalSpec(name=name, type=kind, path=path, skip=False, selectSet=[*again, *onward])
 
 
-def each_at_once(read: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """For reads that have no bulk form."""
-    with ThreadPoolExecutor(READS_AT_ONCE) as pool:
-        return list(pool.map(read, items))
-
-
 class Session:
     def __init__(self, options: Mapping[str, Any]) -> None:
-        for option, variable in (("hostname", "HOST"), ("username", "USER"), ("password", "PASSWORD")):
-            if not options[option]:
-                raise Refused(f"vSphere needs '{option}'. Give it to the task, or set VMWARE_{variable}.")
         self.options = options
         self.timeout_seconds: int = options["timeout"]
-        self.context = tls_context(options)
-        self.stub = Stub(options, self.context)
-        self.stub.negotiate()
-        self._login_lock = threading.Lock()
-        with trying("open a session"):
-            self.content = vim.ServiceInstance("ServiceInstance", self.stub).RetrieveContent()
-            self._log_in()
-        self.stub.log_in_again = self._log_in_again
+        self._login = logged_in(options)
+        self.context, self.stub, self.content = self._login.context, self._login.stub, self._login.content
 
     @property
     def standalone(self) -> bool:
         return bool(self.content.about.apiType == "HostAgent")
 
-    def _log_in(self) -> None:
-        try:
-            self.content.sessionManager.Login(self.options["username"], self.options["password"])
-        except vim.fault.InvalidLogin as fault:
-            self.stub.log_in_again = None  # further tries could lock the account
-            raise Failed(
-                f"{self.stub.name} rejected the login of {self.options['username']}. Check the password."
-            ) from fault
-
-    def _log_in_again(self) -> None:
-        expired = self.stub.cookie
-        with self._login_lock:
-            if self.stub.cookie == expired and self.stub.log_in_again:
-                self._log_in()
-
-    def close(self) -> None:
-        with suppress(SpindleError, vmodl.MethodFault):
-            self.content.sessionManager.Logout()
-        self.stub.DropConnections()
-
     def reference(self, kind: Any, moid: str) -> Any:
         return kind(moid, self.stub)
 
-    def retrieve(
-        self, objects: Iterable[Any], paths: Mapping[Any, Sequence[str]], *traversals: Any
-    ) -> list[Properties]:
+    def references(self, kind: Any, moids: Iterable[str]) -> list[Any]:
+        return [self.reference(kind, moid) for moid in moids]
+
+    def retrieve(self, objects: Iterable[Any], paths: Paths, *traversals: Any) -> list[Properties]:
         """Properties, by type, of these objects and of those that the traversals reach. Vanished ones are left out."""
+        return self._collect(self._decoded, objects, paths, traversals)
+
+    def skim(
+        self, objects: Iterable[Any], kind: Any, path: str, pick: Callable[[Element], T], *traversals: Any
+    ) -> dict[str, T]:
+        """Likewise for long replies: what `pick` takes from the XML of one property, by moid, where it is set."""
+
+        def picked(spec: Any) -> Iterator[tuple[str, T]]:
+            return ((moid, pick(value)) for moid, value in self._skimmed(spec))
+
+        return dict(self._collect(picked, objects, {kind: [path]}, traversals))
+
+    def _collect(
+        self, read: Callable[[Any], Iterable[T]], objects: Iterable[Any], paths: Paths, traversals: Sequence[Any]
+    ) -> list[T]:
         starts = [Collector.ObjectSpec(obj=each, skip=False, selectSet=list(traversals)) for each in objects]
         if not starts:
             return []
         spec = _filter(starts, paths)
         try:
-            return list(self._pages(spec))
+            return list(read(spec))
         except vim.fault.NotAuthenticated:  # it can arrive inside a successful reply
-            self._log_in_again()
-            return list(self._pages(spec))
+            self._login.renew()
+            return list(read(spec))
 
-    def _pages(self, spec: Any) -> Iterator[Properties]:
+    def _decoded(self, spec: Any) -> Iterator[Properties]:
         collector = self.content.propertyCollector
         page = collector.RetrievePropertiesEx([spec], Collector.RetrieveOptions(maxObjects=PAGE_SIZE))
         while page:
             for each in page.objects:
-                faults = [missing.fault for missing in each.missingSet]
-                if any(isinstance(fault, vmodl.fault.ManagedObjectNotFound) for fault in faults):
-                    continue
-                # A hidden property must not pass for an empty one. Names and parents of hidden objects can be missed.
-                for missing in each.missingSet:
-                    if isinstance(missing.fault, vim.fault.NotAuthenticated) or missing.path not in ("name", "parent"):
-                        raise missing.fault
-                yield {"self": each.obj, **{entry.name: entry.val for entry in each.propSet}}
+                if _is_readable(each.missingSet):
+                    yield {"self": each.obj, **{entry.name: entry.val for entry in each.propSet}}
             page = collector.ContinueRetrievePropertiesEx(page.token) if page.token else None
+
+    def _skimmed(self, spec: Any) -> Iterator[Skimmed]:
+        invoke = partial(self.stub.invoke_for_xml, self.content.propertyCollector)
+        reply = invoke("RetrievePropertiesEx", [spec], Collector.RetrieveOptions(maxObjects=PAGE_SIZE))
+        while pages := children(reply, "returnval"):
+            for each in children(pages[0], "objects"):
+                if _is_readable(list(map(self._missing, children(each, "missingSet")))):
+                    values = (value for entry in children(each, "propSet") for value in children(entry, "val"))
+                    yield from ((text(each, "obj"), value) for value in values)
+            if not (token := text(pages[0], "token")):
+                return
+            reply = invoke("ContinueRetrievePropertiesEx", token)
+
+    def _missing(self, element: Element) -> Any:
+        return SoapAdapter.Deserialize(tostring(element), Collector.MissingProperty, self.stub)
 
     def properties(self, managed_object: Any, *paths: str) -> Properties:
         found = self.retrieve([managed_object], {type(managed_object): paths})
@@ -117,13 +107,21 @@ class Session:
         return found[0]
 
     def scan(self, kind: Any, paths: Sequence[str], container: Any = None) -> list[Properties]:
-        """Every object of a type. The view goes with the session."""
+        """Every object of a type."""
+        found = self._through_view(kind, container, lambda view, down: self.retrieve([view], {kind: paths}, down))
+        return [each for each in found if isinstance(each["self"], kind)]
+
+    def skim_all(self, kind: Any, path: str, pick: Callable[[Element], T], container: Any = None) -> dict[str, T]:
+        return self._through_view(kind, container, lambda view, down: self.skim([view], kind, path, pick, down))
+
+    def _through_view(self, kind: Any, container: Any, read: Callable[[Any, Any], T]) -> T:
         for _attempt in range(2):
             view = self.content.viewManager.CreateContainerView(container or self.content.rootFolder, [kind], True)
+            self._login.views.append(view)
             cookie = self.stub.cookie
-            found = self.retrieve([view], {kind: paths}, follow(vim.view.ContainerView, "view"))
+            found = read(view, follow(vim.view.ContainerView, "view"))
             if self.stub.cookie == cookie:  # or else the view went with an expired login, and reads as empty
-                return [each for each in found if isinstance(each["self"], kind)]
+                return found
         raise Failed(f"The login to {self.stub.name} keeps expiring. It is safe to run the task again.")
 
     def wait(self, task: Any) -> Any:
@@ -180,6 +178,17 @@ class Session:
         return None
 
 
-def _filter(starts: list[Any], paths: Mapping[Any, Sequence[str]]) -> Any:
+def _is_readable(missing_properties: Sequence[Any]) -> bool:
+    """False for an object that has vanished."""
+    if any(isinstance(each.fault, vmodl.fault.ManagedObjectNotFound) for each in missing_properties):
+        return False
+    # A hidden property must not pass for an empty one. Names and parents of hidden objects can be missed.
+    for missing in missing_properties:
+        if isinstance(missing.fault, vim.fault.NotAuthenticated) or missing.path not in ("name", "parent"):
+            raise missing.fault
+    return True
+
+
+def _filter(starts: list[Any], paths: Paths) -> Any:
     wanted = [Collector.PropertySpec(type=kind, pathSet=list(each)) for kind, each in paths.items()]
     return Collector.FilterSpec(objectSet=starts, propSet=wanted, reportMissingObjectsInResults=True)

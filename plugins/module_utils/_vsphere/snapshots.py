@@ -15,10 +15,13 @@ from .inventory import Inventory
 
 
 def check_snapshots(inventory: Inventory, world: World, changes: Sequence[Change]) -> None:
+    listed: dict[str, list[list[File]]] = {}
     for change in changes:
         vm = world.vms.get(change.vm or "")
         if vm and vm.id and vm.facts.has_snapshot and isinstance(change, (DeleteVm, DetachDisk, DestroyDisk)):
-            for chain in _listed(inventory, vm):
+            if vm.id not in listed:
+                listed[vm.id] = list(_listed(inventory, vm))
+            for chain in listed[vm.id]:
                 _check(vm, change, chain)
 
 
@@ -26,9 +29,7 @@ def _listed(inventory: Inventory, vm: Vm) -> Iterator[list[File]]:
     """The files of each disk of each snapshot, base first."""
     session = inventory.session
     layout = session.properties(session.reference(vim.VirtualMachine, str(vm.id)), "layoutEx")["layoutEx"]
-    reachable = {
-        key: each for key, each in inventory.datastores.items() if key in inventory.hosts[vm.facts.host].datastores
-    }
+    reachable = inventory.datastores_of(vm.facts.host)
     names = {each.key: each.name for each in layout.file}
     for disk in (disk for snapshot in layout.snapshot for disk in snapshot.disk):
         keys = [key for link in disk.chain for key in link.fileKey if key in names]

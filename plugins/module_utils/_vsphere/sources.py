@@ -59,8 +59,8 @@ class Sources:
             everywhere = inventory.every(vim.Datastore, datacenter)
             inventory.load(everywhere)
             return [inventory.datastores[each._moId] for each in everywhere]
-        moids = {moid for host in self._hosts for moid in inventory.hosts[host].datastores}
-        return [inventory.datastores[moid] for moid in sorted(moids) if moid in inventory.datastores]
+        mounted = {moid: each for host in self._hosts for moid, each in inventory.datastores_of(host).items()}
+        return [mounted[moid] for moid in sorted(mounted)]
 
     def _file(self, text: str, datacenter: str | None) -> File:
         parts = split_path(text)
@@ -76,7 +76,7 @@ class Sources:
         """A VM that holds a file knows most about it; the datastore browser comes last."""
         described = {file: self._held[file.id] for file in files if file.id in self._held}
         others = [file for file in files if file not in described and file.datastore in self._inventory.datastores]
-        self._holders.search(file.datastore for file in others)
+        self._holders.search_for_files(others)
         for file in others:
             for holding in self._holders.of(file.id, self._ours)[:1]:
                 disk = holding.attachment.disk
@@ -119,7 +119,7 @@ class Sources:
 
     def _mapped_elsewhere(self, names: Sequence[str]) -> dict[str, Disk]:
         """The mapping file of each LUN: one that another VM holds, that a VM here once held, or at our own path."""
-        self._holders.search(self._luns.vmfs_volumes)
+        self._holders.search_for_luns()
         mapped: dict[str, Disk] = {}
         for name in names:
             disks = {each.attachment.disk.id: each.attachment.disk for each in self._holders.of(name, self._ours)}

@@ -40,7 +40,7 @@ def survey_luns(
     luns.load(host.moid for host in hosts)
     names = _chosen(ids, luns)
     holders = Holders(inventory, luns)
-    holders.search(luns.vmfs_volumes)
+    holders.search_for_luns()
     datastores = {extent.diskName: each.name for each in luns.vmfs_volumes.values() for extent in each.extent}
     if partitions:
         read_partitions(luns, hosts, {name for name in names if name not in datastores and not holders.of(name)})

@@ -35,8 +35,7 @@ class Scopes:
 
     @cached_property
     def _hosts(self) -> list[Properties]:
-        container = self._inventory.datacenter(self._datacenter) if self._datacenter else None
-        return self._session.scan(vim.HostSystem, ["name", "parent", _STATE], container)
+        return self._inventory.scan(vim.HostSystem, ["name", "parent", _STATE], self._datacenter)
 
     def of_hosts(self, cluster: str | None, names: Sequence[str] | None) -> Scope:
         """With neither, every host."""

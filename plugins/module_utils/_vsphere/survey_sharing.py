@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pyVmomi import vim
 
-from .._audit.clusters import KeepApart, Node, Survey, data_key, shares
+from .._audit.clusters import KeepApart, Node, Survey, shares
 from .._model.state import Attachment
 from .._model.wishes import VmWish
 from .facts import Estate, Host
@@ -16,39 +16,22 @@ from .survey_scope import Scopes, host_references
 from .vms import DEVICES, VM_PATHS, read_vm, settings_of
 
 
-class _Census(Holders):
-    """Also knows each VM's disks."""
-
-    def disks_by_vm(self) -> dict[str, list[Attachment]]:
-        disks: dict[str, list[Attachment]] = {}
-        for key, holdings in self._holdings.items():
-            for each in holdings:
-                if key == data_key(each.attachment):
-                    disks.setdefault(each.moid, []).append(each.attachment)
-        return disks
-
-    def sharers(self, held: Attachment) -> set[str]:
-        key = data_key(held)
-        holdings = [each for each in self.of(key) if data_key(each.attachment) == key]
-        return {each.moid for each in holdings} if shares([each.attachment for each in holdings]) else set()
-
-
 class SharingSurvey:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._session = inventory.session
         self._luns = Luns(inventory.session, inventory)
-        self._census = _Census(inventory, self._luns)
+        self._holders = Holders(inventory, self._luns)
         self.offline: Sequence[Host] = ()  # hosts of the nodes' clusters that could not be read
         self.unreadable: list[str] = []  # VMs that have no configuration
 
     def of_hosts(self, hosts: Sequence[Host]) -> Survey:
         found = self._session.retrieve(host_references(self._session, hosts), {vim.HostSystem: ["vm"]})
         ours = {vm._moId for host in found for vm in host.get("vm", ())}
-        self._census.search(moid for host in hosts for moid in host.datastores)
-        disks = {moid: held for moid, held in self._census.disks_by_vm().items() if moid in ours}
-        self._census.search_for(each.disk for held in disks.values() for each in held if each.disk.lun)
-        return self.of_vms({moid for moid, held in disks.items() if any(map(self._census.sharers, held))})
+        self._holders.search_for_sharers(moid for host in hosts for moid in host.datastores)
+        disks = {moid: held for moid, held in self._holders.disks_by_vm.items() if moid in ours}
+        self._holders.search_for(each.disk for held in disks.values() for each in held if each.disk.lun)
+        return self.of_vms({moid for moid, held in disks.items() if any(map(self._sharers, held))})
 
     def of_vms(self, moids: Collection[str]) -> Survey:
         """These VMs, and all that are joined to them by disks, wherever they run."""
@@ -58,17 +41,20 @@ class SharingSurvey:
             asked |= missing
             nodes += (new := self._nodes(missing))
             held = [each for node in new for each in node.vm.attachments]
-            self._census.search_for(each.disk for each in held if each.disk.facts.file.datastore in self._known())
-            moids = {moid for each in held for moid in self._census.sharers(each)}
-        sharing = [node for node in nodes if any(map(self._census.sharers, node.vm.attachments))]
+            # A disk of an unknown kind, or on a datastore that is gone, names no datastore that could be searched.
+            known = self._inventory.datastores
+            self._holders.search_for(each.disk for each in held if each.disk.facts.file.datastore in known)
+            moids = {moid for each in held for moid in self._sharers(each)}
+        sharing = [node for node in nodes if any(map(self._sharers, node.vm.attachments))]
         return Survey(sharing, self._estate(sharing), list(self._rules({node.host for node in sharing})))
 
-    def _known(self) -> Collection[str]:
-        """A disk of an unknown kind, or on a datastore that is gone, names no datastore that could be searched."""
-        return self._inventory.datastores.keys()
+    def _sharers(self, held: Attachment) -> set[str]:
+        key = held.disk.data_key
+        holdings = [each for each in self._holders.of(key) if each.attachment.disk.data_key == key]
+        return {each.moid for each in holdings} if shares([each.attachment for each in holdings]) else set()
 
     def _nodes(self, moids: Iterable[str]) -> list[Node]:
-        references = [self._session.reference(vim.VirtualMachine, moid) for moid in sorted(moids)]
+        references = self._session.references(vim.VirtualMachine, sorted(moids))
         found = self._session.retrieve(references, {vim.VirtualMachine: (*VM_PATHS, "parent")})
         self.unreadable += [vm["name"] for vm in found if DEVICES not in vm]
         readable = [vm for vm in found if DEVICES in vm]
@@ -94,7 +80,7 @@ class SharingSurvey:
 
     def _rules(self, hosts: Iterable[Host]) -> Iterator[KeepApart]:
         moids = {host.compute for host in hosts if host.clustered}
-        clusters = [self._session.reference(vim.ClusterComputeResource, moid) for moid in moids]
+        clusters = self._session.references(vim.ClusterComputeResource, moids)
         for cluster in self._session.retrieve(clusters, {vim.ClusterComputeResource: ["configurationEx"]}):
             for rule in cluster["configurationEx"].rule:
                 if isinstance(rule, vim.cluster.AntiAffinityRuleSpec):

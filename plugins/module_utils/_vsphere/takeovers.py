@@ -1,6 +1,7 @@
 """A name is recorded on its VM, so the record stays when another VM takes the loose disk over by its source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element
 
 from pyVmomi import vim
 
@@ -10,31 +11,41 @@ from .._model.errors import Refused
 from .._model.state import Attachment, Vm, World
 from . import records
 from .facts import FLAT
-from .naming import file_safe, is_our_file_name, unescaped
-from .session import Session, follow
+from .naming import unescaped
+from .session import Session
+from .skimming import text
 from .vms import settings_of
+
+_SETTINGS = "config.extraConfig"
 
 
 def check_takeovers(session: Session, world: World, changes: Sequence[Change]) -> None:
     """Refuse to attach or destroy a loose private disk by its name alone if it has been another VM's since."""
+    by_name = list(_loose_by_name(world, changes))
+    if not by_name:
+        return
+    keys = {records.key_of(held.disk) for _vm, held in by_name}
+
+    def names_one(settings: Element) -> bool:
+        return any(text(each, "key").lower() in keys for each in settings)
+
+    # A VM that has detached the disk need have nothing else on its datastore, so all are searched.
+    moids = (moid for moid, found in session.skim_all(vim.VirtualMachine, _SETTINGS, names_one).items() if found)
+    paths = {vim.VirtualMachine: ("name", "config.instanceUuid", _SETTINGS)}
+    for other in session.retrieve(session.references(vim.VirtualMachine, moids), paths):
+        name, owner = unescaped(other.get("name", "")), other.get("config.instanceUuid")
+        for vm, held in by_name:
+            if owner not in (None, vm.uuid) and records.took_over(settings_of(other), owner, name, held.disk):
+                raise Refused(
+                    f"Disk {held.label} of {vm.name} is {held.disk.facts.file}, which {name} has taken over. "
+                    "If you mean that disk, give its 'source' too; for a new one, choose another name."
+                )
+
+
+def _loose_by_name(world: World, changes: Sequence[Change]) -> Iterator[tuple[Vm, Attachment]]:
     by_source = {disk.id for disk in world.found.values()}
     for change in changes:
         vm = world.vms.get(change.vm or "")
         if vm and isinstance(change, (AttachDisk, DestroyDisk)) and change.disk.id not in by_source:
-            for held in vm.detached:
-                if held.disk.id == change.disk.id and held.disk.kind == FLAT and not held.shared:
-                    _check(session, vm, held)
-
-
-def _check(session: Session, vm: Vm, held: Attachment) -> None:
-    file = held.disk.facts.file
-    datastore = session.reference(vim.Datastore, file.datastore)
-    paths = {vim.VirtualMachine: ("name", "config.instanceUuid", "config.extraConfig")}
-    for other in session.retrieve([datastore], paths, follow(vim.Datastore, "vm")):
-        name, owner = unescaped(other.get("name", "")), other.get("config.instanceUuid")
-        made_it = is_our_file_name(file.name) and file.name.startswith(f"{file_safe(name)}_")  # so it came first
-        if owner not in (None, vm.uuid) and not made_it and records.claims(settings_of(other), owner, name, held.disk):
-            raise Refused(
-                f"Disk {held.label} of {vm.name} is {file}, which {name} has taken over. "
-                "If you mean that disk, give its 'source' too; for a new one, choose another name."
-            )
+            loose = (held for held in vm.detached if held.disk.id == change.disk.id)
+            yield from ((vm, held) for held in loose if held.disk.kind == FLAT and not held.shared)

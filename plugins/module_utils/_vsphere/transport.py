@@ -1,7 +1,9 @@
 """pyVmomi's SOAP client, with what it lacks: deadlines, retries of reads, a new login, and clear errors."""
 
+import gzip
 import ssl
 import time
+import zlib
 from collections.abc import Callable, Mapping
 from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar
@@ -20,6 +22,7 @@ RETRY_PAUSES_SECONDS = (0.2, 1)
 _START_BYTES = 1024
 _READS = ("Retrieve", "Find", "Query", "Fetch", "WaitFor", "Search", "Get", "Convert", "Pbm")
 _REPEATABLE = (*_READS, "CreateContainerView", "CreatePropertyCollector", "CreateFilter")
+_BROKEN_REPLIES = (OSError, EOFError, HTTPException, ExpatError, ElementTree.ParseError, zlib.error)
 
 T = TypeVar("T")
 
@@ -36,6 +39,15 @@ def address(options: Mapping[str, Any]) -> tuple[str, int]:
     if not parts.hostname or not 0 < port < 65536:
         raise Refused("'hostname' must be a host name or an address, and 'port' between 1 and 65535.")
     return parts.hostname, port
+
+
+def host_and_port(options: Mapping[str, Any], port: int | None = None) -> str:
+    host, own_port = address(options)
+    return f"{f'[{host}]' if ':' in host else host}:{port or own_port}"
+
+
+def proxy_url(options: Mapping[str, Any]) -> str | None:
+    return f"http://{options['proxy_host']}:{options['proxy_port'] or 80}" if options["proxy_host"] else None
 
 
 def tls_context(options: Mapping[str, Any]) -> ssl.SSLContext:
@@ -98,20 +110,50 @@ class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
         connection.response_class = _XmlResponse
         return connection
 
+    def wait_for_replies(self, seconds: float) -> None:
+        self.schemeArgs["timeout"] = seconds
+        self.DropConnections()
+
     def _versions(self) -> ElementTree.Element:
-        connection = self.GetConnection()
-        connection.request("GET", "/sdk/vimServiceVersions.xml")
-        response = connection.getresponse()
-        body = response.read()
-        if response.status != 200:
-            raise HTTPException(f"{response.status} {response.reason}")
-        self.ReturnConnection(connection)
+        status, body = self._request("GET", "/sdk/vimServiceVersions.xml", None, {})
+        if status != 200:
+            raise HTTPException(f"HTTP {status}")
         return ElementTree.fromstring(body)
 
-    def InvokeMethod(self, mo: Any, info: Any, args: Any, outerStub: Any = None) -> Any:
-        def invoke() -> Any:
-            return SoapAdapter.SoapStubAdapter.InvokeMethod(self, mo, info, args, outerStub)
+    def _request(self, method: str, path: str, body: bytes | None, headers: Mapping[str, str]) -> tuple[int, bytes]:
+        connection = self.GetConnection()
+        try:
+            connection.request(method, path, body, {**headers, "Accept-Encoding": "gzip"})
+            response = connection.getresponse()
+            content = response.read()
+        except (OSError, HTTPException):
+            connection.close()
+            self.DropConnections()  # the server has probably closed the idle ones too
+            raise
+        self.ReturnConnection(connection)
+        return response.status, gzip.decompress(content) if response.getheader("Content-Encoding") else content
 
+    def InvokeMethod(self, mo: Any, info: Any, args: Any, outerStub: Any = None) -> Any:
+        return self._call(info, lambda: SoapAdapter.SoapStubAdapter.InvokeMethod(self, mo, info, args, outerStub))
+
+    def invoke_for_xml(self, mo: Any, method: str, *args: Any) -> ElementTree.Element:
+        """The element that holds the method's results."""
+        info = mo._GetMethodInfo(method)
+
+        def invoke() -> ElementTree.Element:
+            headers = {"Cookie": self.cookie, "SOAPAction": self.versionId, "Content-Type": "text/xml; charset=UTF-8"}
+            status, body = self._request("POST", self.path, self.SerializeRequest(mo, info, args), headers)
+            fault = SoapAdapter.SoapResponseDeserializer(self).Deserialize(body, info.result) if status == 500 else None
+            if isinstance(fault, Exception):
+                raise fault
+            reply = ElementTree.fromstring(body).find(f"*/{{urn:vim25}}{info.wsdlName}Response")
+            if status != 200 or reply is None:
+                raise HTTPException(f"HTTP {status}, in a reply that is not SOAP")
+            return reply
+
+        return self._call(info, invoke)
+
+    def _call(self, info: Any, invoke: Callable[[], T]) -> T:
         repeatable = info.wsdlName.startswith(_REPEATABLE)
         try:
             return self._exchange(invoke, repeatable)
@@ -128,7 +170,7 @@ class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
                 return send()
             except ssl.SSLCertVerificationError as error:
                 raise untrusted(self.name, error.verify_message) from error
-            except (OSError, HTTPException, ExpatError, ElementTree.ParseError) as error:
+            except _BROKEN_REPLIES as error:
                 pause = next(pauses, None)
                 if pause is None:
                     raise Failed(f"No answer from {self.name}: {error}. It is safe to run the task again.") from error

@@ -70,9 +70,7 @@ def read_vm(wish: VmWish, properties: Properties, inventory: Inventory, luns: Lu
     """Pending work is left out: it names files, which may need looking for."""
     name, owner = unescaped(properties["name"]), properties.get("config.instanceUuid", "")
     host, settings = properties["runtime.host"]._moId, settings_of(properties)
-    reachable = {
-        moid: inventory.datastores[moid] for moid in inventory.hosts[host].datastores if moid in inventory.datastores
-    }
+    reachable = inventory.datastores_of(host)
     devices = read_devices(properties[DEVICES], reachable, partial(luns.name_of, host))
     vmx = file_of(properties["config.files.vmPathName"], None, reachable)
     named = records.with_names(devices.attachments, settings, owner, name)
