@@ -8,6 +8,7 @@ from pyVmomi import VmomiSupport, vmodl
 
 from ..wire import Call, Request, Response
 from . import faults, soap
+from .envelope import Envelope
 from .properties import fetch, visible
 from .registry import METHODS, ROUTES, Context, Method
 from .sessions import Session
@@ -62,7 +63,7 @@ def _fault(fault: Any, version: str) -> Response:
 
 def _soap_call(world: World, request: Request, namespace: str) -> Call:
     try:
-        envelope = soap.Envelope.parse(request.body)
+        envelope = Envelope(request.body)
     except vmodl.MethodFault as fault:
         return _constant("malformed request", _fault(fault, world.version))
     method = METHODS.get(envelope.method)
@@ -75,9 +76,9 @@ def _soap_call(world: World, request: Request, namespace: str) -> Call:
     )
 
 
-def _context(world: World, request: Request, envelope: soap.Envelope) -> Context:
+def _context(world: World, request: Request, envelope: Envelope) -> Context:
     if envelope.namespace == "urn:pbm":  # SPBM takes vCenter's cookie in a SOAP header
-        newest, login = _PBM_VERSION, world.sessions.get((envelope.header_cookie or "").strip('"'))
+        newest, login = _PBM_VERSION, world.sessions.get(envelope.header_cookie.strip('"'))
     else:
         newest, login = world.version, session_of(world, request)
     asked = VmomiSupport.versionMap.get(request.headers.get("SOAPAction", "").strip('"').removeprefix("urn:"))
@@ -85,7 +86,7 @@ def _context(world: World, request: Request, envelope: soap.Envelope) -> Context
     return Context(world, asked if known else newest, login)
 
 
-def _answer(world: World, request: Request, envelope: soap.Envelope, namespace: str) -> Response:
+def _answer(world: World, request: Request, envelope: Envelope, namespace: str) -> Response:
     with world.lock:
         context = _context(world, request, envelope)
         before = context.login
@@ -101,7 +102,7 @@ def _answer(world: World, request: Request, envelope: soap.Envelope, namespace: 
     return Response(200, soap.reply(envelope, result), headers)
 
 
-def _invoke(context: Context, envelope: soap.Envelope) -> str:
+def _invoke(context: Context, envelope: Envelope) -> str:
     reference = envelope.argument("_this", VmomiSupport.ManagedObject)
     if envelope.method == "Fetch":
         return fetch(context, reference, envelope.argument("prop", str))
@@ -122,7 +123,7 @@ def _invoke(context: Context, envelope: soap.Envelope) -> str:
     return soap.element("returnval", references(result), info.result, context.version)
 
 
-def _declaration(context: Context, envelope: soap.Envelope, this: Managed) -> Any:
+def _declaration(context: Context, envelope: Envelope, this: Managed) -> Any:
     try:
         info = VmomiSupport.GetWsdlMethod(envelope.namespace, envelope.method).info
     except KeyError:
@@ -137,7 +138,7 @@ def _declaration(context: Context, envelope: soap.Envelope, this: Managed) -> An
     return info
 
 
-def _arguments(context: Context, envelope: soap.Envelope, info: Any, method: Method) -> dict[str, Any]:
+def _arguments(context: Context, envelope: Envelope, info: Any, method: Method) -> dict[str, Any]:
     def resolved(value: Any) -> Any:
         if isinstance(value, list):
             return [resolved(item) for item in value]

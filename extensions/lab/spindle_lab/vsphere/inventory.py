@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from pyVmomi import vim
@@ -43,10 +43,12 @@ class Entity(Managed):
     def contents(self) -> Iterable[Entity]:
         return self.children.values()
 
-    def descendants(self) -> Iterator[Entity]:
+    def descendants(self) -> list[Entity]:
+        found: list[Entity] = []
         for entity in self.contents():
-            yield entity
-            yield from entity.descendants()
+            found.append(entity)
+            found += entity.descendants()
+        return found
 
     @property
     def datacenter(self) -> Datacenter:

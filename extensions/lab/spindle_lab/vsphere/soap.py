@@ -1,19 +1,17 @@
-"""SOAP envelopes. pyVmomi encodes and decodes what is inside them."""
+"""SOAP replies. pyVmomi encodes what is inside them."""
 
 import copy
-from dataclasses import dataclass
 from io import StringIO
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
-from xml.dom import minidom
-from xml.parsers.expat import ExpatError
 from xml.sax.saxutils import escape
 
-from pyVmomi import SoapAdapter, VmomiSupport, vmodl
+from pyVmomi import SoapAdapter, VmomiSupport
+
+from .envelope import Envelope
 
 Data = TypeVar("Data")
 
-_ENVELOPE = "http://schemas.xmlsoap.org/soap/envelope/"
 _OPENING = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'
     '<soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/"'
@@ -41,56 +39,6 @@ def changed(data: Data, **fields: Any) -> Data:
     for name, value in fields.items():
         setattr(result, name, value)
     return result
-
-
-def _children(parent: Any, name: str | None = None) -> list[Any]:
-    elements = (each for each in (parent.childNodes if parent else ()) if each.nodeType == each.ELEMENT_NODE)
-    return [each for each in elements if name in (None, each.localName)]
-
-
-def _by_itself(element: Any) -> bytes:
-    """With its ancestors' namespace prefixes, which values of xsi:type use."""
-    ancestor = element
-    while (ancestor := ancestor.parentNode).nodeType == element.ELEMENT_NODE:
-        for name, value in ancestor.attributes.items():
-            if name.partition(":")[0] == "xmlns" and not element.hasAttribute(name):
-                element.setAttribute(name, value)
-    # A parser would read a bare carriage return as a line feed.
-    return bytes(element.toxml("utf-8")).replace(b"\r", b"&#13;")
-
-
-@dataclass(frozen=True)
-class Envelope:
-    namespace: str
-    method: str
-    call: Any
-    header_cookie: str | None
-
-    @classmethod
-    def parse(cls, body: bytes) -> "Envelope":
-        try:
-            document = minidom.parseString(body)
-        except ExpatError as error:
-            raise vmodl.fault.InvalidRequest(msg=f"Error parsing the SOAP request: {error}") from error
-        parts = {each.localName: each for each in _children(document.documentElement) if each.namespaceURI == _ENVELOPE}
-        call = next(iter(_children(parts.get("Body"))), None)
-        if call is None:
-            raise vmodl.fault.InvalidRequest(msg="The SOAP request has no body.")
-        cookies = (each.firstChild for each in _children(parts.get("Header"), "vcSessionCookie"))
-        return cls(call.namespaceURI, call.localName, call, next((each.data for each in cookies if each), None))
-
-    def argument(self, name: str, kind: Any, *, optional: bool = False) -> Any:
-        many = issubclass(kind, list)
-        try:
-            values = [
-                SoapAdapter.Deserialize(_by_itself(element), kind.Item if many else kind)
-                for element in _children(self.call, name)
-            ]
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise vmodl.fault.InvalidRequest(msg=f"Error parsing parameter {name}: {error!r}") from error
-        if not values and not optional:
-            raise vmodl.fault.InvalidRequest(msg=f"Required parameter {name} is missing")
-        return values if many else next(iter(values), None)
 
 
 class _Serializer(SoapAdapter.SoapSerializer):  # type: ignore[misc]
