@@ -5,13 +5,12 @@
   hosts: localhost
   connection: local
   gather_facts: false
+  vars_files: [vars/paths.yml]
+  environment: "{{ __spindle_paths }}"
   vars:
-    __appliance_given: "{{ appliance_src | default('', true) | trim }}"
-    # Ansible would take a relative path from this playbook's directory, which is inside the collection.
-    __appliance_path: "{{ [lookup('ansible.builtin.env', 'PWD') or '.', __appliance_given | expanduser] | path_join }}"
     __appliance_named:
       name: "{{ appliance_name | default('') }}"
-      src: "{{ __appliance_path if __appliance_given and '://' not in __appliance_given else __appliance_given }}"
+      src: "{{ appliance_src | default('', true) | trim }}"
       checksum: "{{ appliance_checksum | default('') }}"
       deployment_option: "{{ appliance_deployment_option | default('') }}"
       networks: "{{ appliance_networks | default({}) }}"
@@ -19,9 +18,10 @@
       provider: "{{ appliance_provider | default('') }}"
       expected_plan_id: "{{ appliance_expected_plan_id | default('', true) | string }}"
   module_defaults:
-    group/spindle.virt.all: "{{ appliance_connection | default({}, true) }}"
+    group/spindle.virt.all: "{{ appliance_connection | default({}, true) | spindle.virt.absolute_paths }}"
     spindle.virt.ovf_deploy: >-
-      {{ appliance_options | default({}, true) | combine(__appliance_named | dict2items | selectattr('value') | items2dict) }}
+      {{ appliance_options | default({}, true) | combine(__appliance_named | dict2items | selectattr('value') | items2dict)
+      | spindle.virt.absolute_paths }}
   tasks:
     - name: Bring the appliance in line
       spindle.virt.ovf_deploy:

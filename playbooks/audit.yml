@@ -5,6 +5,8 @@
   hosts: localhost
   connection: local
   gather_facts: false
+  vars_files: [vars/paths.yml]
+  environment: "{{ __spindle_paths }}"
   vars:
     # Ansible would take a relative path from this playbook's directory, which is inside the collection.
     __audit_target: "{{ audit_report | default('.', true) | trim | expanduser | realpath }}"
@@ -31,7 +33,7 @@
         datacenter: "{{ audit_datacenter | default(omit, true) }}"
         profile: "{{ audit_profile | default(omit, true) }}"
         validate_certs: "{{ audit_validate_certs | default(true) }}"
-        ca_path: "{{ audit_ca_path | default(omit, true) }}"
+        ca_path: "{{ ({'ca_path': audit_ca_path | default('')} | spindle.virt.absolute_paths).ca_path or omit }}"
       register: __audit
 
     - name: Write the report

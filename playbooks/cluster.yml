@@ -5,10 +5,12 @@
   hosts: localhost
   connection: local
   gather_facts: false
+  vars_files: [vars/paths.yml]
+  environment: "{{ __spindle_paths }}"
   vars:
     __cluster_connection: "{{ {'provider': cluster_provider | default('vsphere', true)} | combine(cluster_connection | default({}, true)) }}"
   module_defaults:
-    group/spindle.virt.all: "{{ __cluster_connection }}"
+    group/spindle.virt.all: "{{ __cluster_connection | spindle.virt.absolute_paths }}"
   tasks:
     - name: Bring the cluster in line with its declaration
       ansible.builtin.import_role:

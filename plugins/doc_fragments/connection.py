@@ -14,7 +14,8 @@ options:
     default: true
   ca_path:
     description:
-      - A PEM file with the certificate authorities to trust.
+      - A PEM file with the certificate authorities to trust. A relative path starts at the playbook's directory; for the
+        collection's own playbooks, at the working directory.
       - Defaults to E(VMWARE_CA_PATH), E(VCD_CA_PATH), E(GCP_CA_PATH) or E(HW_CA_PATH), by provider.
     type: path
   timeout:
