@@ -68,6 +68,13 @@ def test_a_file_that_the_manifest_omits_is_refused(publish, arrange):
         read_all(publish(arrange({**MEDIA, "package.mf": manifest(listed)})))
 
 
+def test_the_manifest_is_found_beside_a_descriptor_that_a_download_left_with_an_escape_in_its_name(tmp_path):
+    files = {name.replace("package", "my%20app"): data for name, data in MEDIA.items()}
+    write_ovf(tmp_path, files | {"tools.iso": bytes(5000)})
+    with pytest.raises(Refused, match=r"tools\.iso has the sha256 digest"):
+        read_all(str(tmp_path / "my%20app.ovf"))
+
+
 def test_a_missing_file_is_named(publish):
     with pytest.raises(Refused, match=r"firmware\.nvram, which is missing"):
         read_all(publish({name: data for name, data in MEDIA.items() if name != "firmware.nvram"}))

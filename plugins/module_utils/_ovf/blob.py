@@ -18,6 +18,7 @@ class Absent(Refused):
 
 class Blob(ABC):
     label: str  # for messages: free of logins and tokens
+    file_name: str  # as `sibling` takes it
     size_bytes: int | None
     seeks: bool  # False if reaching an offset means reading everything before it
 
@@ -70,7 +71,7 @@ class LocalBlob(Blob):
     seeks = True
 
     def __init__(self, path: Path) -> None:
-        self.label = str(path)
+        self.label, self.file_name = str(path), path.name
         self._path = path
         try:
             if not path.exists():

@@ -46,7 +46,7 @@ class Directory:
 
     def manifest(self, *, search: bool) -> bytes | None:
         try:
-            with closing(self._blob.sibling(f"{posixpath.splitext(self.descriptor_name)[0]}.mf")) as blob:
+            with closing(self._blob.sibling(f"{posixpath.splitext(self._blob.file_name)[0]}.mf")) as blob:
                 return blob.read_at(0, limits.MANIFEST_BYTES + 1)
         except Absent:
             return None

@@ -80,6 +80,7 @@ class WebBlob(Blob):
 
     def __init__(self, url: str, session: requests.Session) -> None:
         self.label = public_url(url)
+        self.file_name = unquote(self.label.rpartition("/")[2])
         self._url, self._session = url, session
         self._response: requests.Response | None = None
         first = self._request(0)
