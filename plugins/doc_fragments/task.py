@@ -19,6 +19,21 @@ attributes:
     support: full
 """
 
+    # Listed before the fragment above, whose attributes it overrides.
+    READING = r"""
+options: {}
+attributes:
+  check_mode:
+    description: It only reads, so check mode gives the same result.
+    support: full
+  diff_mode:
+    description: It has no plan to show.
+    support: N/A
+  idempotent:
+    description: It changes nothing.
+    support: full
+"""
+
     SELECTION = r"""
 options:
   name:

@@ -14,6 +14,7 @@ extends_documentation_fragment:
   - spindle.virt.vcd
   - spindle.virt.gce
   - spindle.virt.huawei
+  - spindle.virt.task.reading
   - spindle.virt.task
 options:
   declaration:

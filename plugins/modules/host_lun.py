@@ -74,6 +74,7 @@ hosts:
   returned: success
   type: list
   elements: str
+foreseen: {description: For the next task's O(foreseen)., returned: in check mode with O(foreseen), type: dict}
 """
 
 from ..module_utils._tasks.as_module import run_as_module

@@ -15,6 +15,7 @@ extends_documentation_fragment:
   - spindle.virt.vcd
   - spindle.virt.gce
   - spindle.virt.huawei
+  - spindle.virt.task.reading
   - spindle.virt.task
   - spindle.virt.task.selection
   - spindle.virt.hosts

@@ -108,26 +108,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-changes:
-  description: What was done, or would be, in order. Each has C(action), C(vm), C(target), C(detail) and C(destructive).
-  returned: once there is a plan
-  type: list
-  elements: dict
-plan_id:
-  description: Stands for the plan, for O(expected_plan_id).
-  returned: once there is a plan
-  type: str
-failed_vms:
-  description: What went wrong, by VM.
-  returned: when a write failed
-  type: dict
-vms:
-  description:
-    - By name, each VM's C(id), C(uuid), C(power_state), C(cpus), C(memory_bytes), C(ip_address), C(disks) and C(detached_disks).
-    - C(disks) is in the platform's order, boot disk first. Each has C(name), C(slot), C(source), C(kind), C(type), C(size_bytes),
-      C(boot), C(sharing), C(mode), C(auto_delete), C(iops_limit), C(lun), C(uuid) and C(guest) (C(linux_path), C(serial)).
-  returned: success
-  type: dict
+changes: {description: "What was done, or would be, as in M(spindle.virt.vm).", returned: once there is a plan, type: list, elements: dict}
+plan_id: {description: "Stands for the plan, for O(expected_plan_id).", returned: once there is a plan, type: str}
+vms: {description: "Each VM with its disks, as in M(spindle.virt.vm).", returned: success, type: dict}
+failed_vms: {description: "What went wrong, by VM.", returned: when a write failed, type: dict}
+foreseen: {description: For the next task's O(foreseen)., returned: in check mode with O(foreseen), type: dict}
 """
 
 from ..module_utils._tasks.as_module import run_as_module

@@ -45,7 +45,7 @@ options:
     type: str
     aliases: [flavor]
   properties:
-    description: Guest properties, on Cloud Director. Their values are not shown. For an appliance, use ovf_deploy.
+    description: Guest properties, on Cloud Director. Their values are not shown. For an appliance, use M(spindle.virt.ovf_deploy).
     type: dict
   networks:
     description:
@@ -115,27 +115,56 @@ EXAMPLES = r"""
 
 RETURN = r"""
 changes:
-  description: What was done, or would be, in order. Each has C(action), C(vm), C(target), C(detail) and C(destructive).
+  description: What was done, or would be, in order.
   returned: once there is a plan
   type: list
   elements: dict
+  contains:
+    action: {description: "Such as V(create_vm), V(create), V(attach), V(detach) or V(power_off).", type: str}
+    vm: {description: "The VM's name, or null for a change that belongs to none.", type: str}
+    target: {description: "The disk, controller, setting or rule; V(vm) for the VM itself.", type: str}
+    detail: {description: The change in words., type: str}
+    destructive: {description: Whether it destroys or interrupts something., type: bool}
 plan_id:
   description: Stands for the plan, for O(expected_plan_id).
   returned: once there is a plan
   type: str
-failed_vms:
-  description: What went wrong, by VM.
-  returned: when a write failed
-  type: dict
 vms:
-  description:
-    - By name, each VM's C(id), C(uuid), C(power_state), C(cpus), C(memory_bytes), C(ip_address), C(disks) and C(detached_disks).
-    - C(disks) is in the platform's order, boot disk first. Each has C(name), C(slot), C(source), C(kind), C(type), C(size_bytes),
-      C(boot), C(sharing), C(mode), C(auto_delete), C(iops_limit), C(lun), C(uuid) and C(guest) (C(linux_path), C(serial)).
+  description: Each VM under its name, with these keys. In check mode, what the server will choose is null.
   returned: success
   type: dict
+  contains:
+    id: {description: Its id on the platform., type: str}
+    uuid: {description: Its UUID., type: str}
+    power_state: {description: "V(running), V(stopped) or V(suspended).", type: str}
+    cpus: {description: The number of CPUs., type: int}
+    memory_bytes: {description: Its memory., type: int}
+    ip_address: {description: "Its address, or null.", type: str}
+    disks:
+      description: In the platform's order, boot disk first. What does not apply to a disk is null.
+      type: list
+      elements: dict
+      contains:
+        name: {description: Its name on this VM., type: str}
+        slot: {description: "Such as V(scsi1:0).", type: str}
+        source: {description: "Its datastore path, name or id, as an entry of O(disks) takes it.", type: str}
+        kind: {description: "The platform's kind of disk, such as V(rdm_physical).", type: str}
+        type: {description: Its provisioning or disk type., type: str}
+        size_bytes: {description: Its size., type: int}
+        boot: {description: Whether it is the boot disk., type: bool}
+        sharing: {description: "V(none), V(read_only), V(multi_writer) or V(reservations).", type: str}
+        mode: {description: The vSphere disk mode., type: str}
+        auto_delete: {description: Whether it dies with the VM., type: bool}
+        iops_limit: {description: The most I/O operations a second., type: int}
+        lun: {description: The id of a mapped LUN., type: str}
+        uuid: {description: The disk's UUID., type: str}
+        guest: {description: "C(linux_path) and C(serial), the stable ways to find it from inside.", type: dict}
+    detached_disks:
+      description: The named disks that were detached from it, in the same form.
+      type: list
+      elements: dict
 deleted_disks:
-  description: The disks that die with the deleted VMs, each as in RV(vms) and with its C(vm). In check mode too.
+  description: The disks that die with the deleted VMs, each as in RV(vms.disks) and with its C(vm). In check mode too.
   returned: with O(state=absent)
   type: list
   elements: dict
@@ -144,6 +173,8 @@ kept_disks:
   returned: with O(state=absent)
   type: list
   elements: dict
+failed_vms: {description: "What went wrong, by VM.", returned: when a write failed, type: dict}
+foreseen: {description: For the next task's O(foreseen)., returned: in check mode with O(foreseen), type: dict}
 """
 
 from ..module_utils._tasks.as_module import run_as_module

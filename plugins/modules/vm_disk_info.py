@@ -13,6 +13,7 @@ extends_documentation_fragment:
   - spindle.virt.vcd
   - spindle.virt.gce
   - spindle.virt.huawei
+  - spindle.virt.task.reading
   - spindle.virt.task
   - spindle.virt.task.selection
 """
@@ -34,13 +35,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-vms:
-  description:
-    - By name, each VM's C(id), C(uuid), C(power_state), C(cpus), C(memory_bytes), C(ip_address), C(disks) and C(detached_disks).
-    - C(disks) is in the platform's order, boot disk first. Each has C(name), C(slot), C(source), C(kind), C(type), C(size_bytes),
-      C(boot), C(sharing), C(mode), C(auto_delete), C(iops_limit), C(lun), C(uuid) and C(guest) (C(linux_path), C(serial)).
-  returned: success
-  type: dict
+vms: {description: "Each VM with its disks, as in M(spindle.virt.vm).", returned: success, type: dict}
 """
 
 from ..module_utils._tasks.as_module import run_as_module

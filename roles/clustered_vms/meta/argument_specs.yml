@@ -82,7 +82,7 @@ argument_specs:
         type: bool
         default: false
       clustered_vms_force:
-        description: Cut the power instead of shutting the guest down.
+        description: Cut the power of a node that cannot be shut down, or does not stop within O(clustered_vms_shutdown_timeout).
         type: bool
         default: false
       clustered_vms_shutdown_timeout:
