@@ -32,9 +32,9 @@ def test_a_migration_guide_names_options_that_we_have(page):
         assert ours - options_of(modules) == set(), heading
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
-def test_every_assumption_has_a_live_test(provider):
-    section = (ROOT / f"docs/{provider}.md").read_text().partition("\n## Assumptions\n")[2].partition("\n## ")[0]
+@pytest.mark.parametrize(("page", "provider"), [*((each, each) for each in PROVIDERS), ("appliances", "vsphere")])
+def test_every_assumption_has_a_live_test(page, provider):
+    section = (ROOT / f"docs/{page}.md").read_text().partition("\n## Assumptions\n")[2].partition("\n## ")[0]
     assumptions = re.findall(r"^(?:\| (?!Assumption \|)|- )(.*)", section, re.MULTILINE)
     covered = dict(re.findall(r"^\|[^|]*\| ([^|]+) \| `(test_\w+)`", LIVE, re.MULTILINE))
     files = [*ROOT.glob("tests/contract/test_*.py"), ROOT / f"tests/live/test_assumptions_{provider}.py"]

@@ -27,6 +27,7 @@ KEYS = {
     "other_datastore": {"type": "str"},
     "vsan_datastore": {"type": "str"},
     "spare_lun": {"type": "str"},
+    "network": {"type": "str"},
     "fast_vdc": {"type": "str"},
     "package": {"type": "dict"},
     "password_property": {"type": "str"},

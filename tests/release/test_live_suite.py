@@ -25,8 +25,10 @@ def live_tests(*arguments):
 
 def arguments_for(provider, directory, **changes):
     package = {"src": write_ova(directory, files_of(fixture("appliance"))), "deployment_option": "small"}
+    from_library = {"library_item": "router", "datastore": "vmfs1", "networks": {"Management": "VM Network"}}
     own = {
-        "vsphere": {"folder": "test", "other_datastore": "vmfs1", "vsan_datastore": "vsan1", "spare_lun": lun(8)},
+        "vsphere": {"folder": "test", "other_datastore": "vmfs1", "vsan_datastore": "vsan1", "spare_lun": lun(8)}
+        | {"network": "VM Network", "package": from_library, "plain_property": "hostname"},
         "vcd": {"fast_vdc": "fast", "package": package | {"networks": {"Management": "net1"}}}
         | {"password_property": "guestinfo.root", "plain_property": "guestinfo.hostname"},
         "huawei": {"stubborn_template": "linux"},
