@@ -13,6 +13,7 @@ import yaml
 from support.rig import BIN, ROOT
 
 DEFINITIONS = ROOT / "extensions/awx"
+SILENT_SECONDS = 120  # well within a test's own limit, which would lose the job's output
 
 
 def definitions(name):
@@ -73,11 +74,14 @@ class Controller:
         stated = answered(template, answers or {}) | (variables or {}) | _meta_variables(job_id, template)
         (private / "env/extravars").write_text(yaml.dump(stated, Dumper=_Untrusted))
         (private / "env/cmdline").write_text(f"{'--check ' if job_type == 'check' else ''}-u root --diff")
+        (private / "env/settings").write_text(yaml.safe_dump({"idle_timeout": SILENT_SECONDS}))
         self._write_inventory(private, *job_slice)
         environment = _job_environment(job_id, private)
         for credential in self.credentials:
             environment |= credential(private)
-        return _through_the_mesh(private, playbook=template["playbook"], envvars=environment, ident=job_id, timeout=300)
+        job = _through_the_mesh(private, playbook=template["playbook"], envvars=environment, ident=job_id)
+        assert job.status != "timeout", f"The job hung after:\n{job.output}"
+        return job
 
     def workflow(self, name, answers, variables=None, at_approval=lambda check: None):
         """The jobs by node. Each gets the artifacts of those before it, and only success leads on."""
