@@ -1,11 +1,9 @@
 """community.vmware's `vmware_deploy_ovf` deploys into our lab, and our `ovf_deploy` into govmomi's simulator."""
 
-import ssl
 from xml.etree import ElementTree
 
 from ovf.packages import files_of, fixture, stand_in, write_ova
 from ovf.reading_back import environment, networks, received, size, sums
-from pyVim.connect import Disconnect, SmartConnect
 from support.rig import perform, playbook
 from support.vsphere import connected
 
@@ -33,7 +31,7 @@ def test_their_module_deploys_into_our_lab_and_ours_takes_over(community_vmware,
         assert environment(vc, "gw").items() >= stated.items()
 
 
-def test_our_module_deploys_into_vcsim(vcsim, tmp_path):
+def test_our_module_deploys_into_vcsim(vcsim, vcsim_content, tmp_path):
     """This vcsim cannot import blank disks or a collection, and keeps no vApp properties, so they are injected."""
     arguments = vcsim | {
         "name": "shop",
@@ -48,13 +46,8 @@ def test_our_module_deploys_into_vcsim(vcsim, tmp_path):
     assert result.get("changes") == predicted["changes"] != [], result.get("msg")
     assert again["changes"] == []
 
-    self_signed = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    self_signed.check_hostname, self_signed.verify_mode = False, ssl.CERT_NONE
-    login = {"user": vcsim["username"], "pwd": vcsim["password"]}
-    service = SmartConnect(host=vcsim["hostname"], port=vcsim["port"], sslContext=self_signed, **login)
-    db = service.content.searchIndex.FindByInventoryPath("DC0/vm/shop-db")
+    db = vcsim_content.searchIndex.FindByInventoryPath("DC0/vm/shop-db")
     config, power = db.config, db.runtime.powerState
-    Disconnect(service)
     document = {each.key: each.value for each in config.extraConfig}["guestinfo.ovfEnv"]
     values = dict(each.attrib.values() for each in ElementTree.fromstring(document).findall(".//{*}Property"))
     assert (config.hardware.numCPU, power, values["ip"]) == (2, "poweredOn", "192.0.2.9")

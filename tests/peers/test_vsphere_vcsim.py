@@ -1,9 +1,6 @@
 """Our `vm` and `vm_disk` against govmomi's vCenter simulator, which other people wrote."""
 
-import ssl
-
 import pytest
-from pyVim.connect import Disconnect, SmartConnect
 from pyVmomi import vim
 from support.rig import GIB, actions, disks, perform
 
@@ -39,13 +36,8 @@ class Simulator:
 
 
 @pytest.fixture
-def simulator(vcsim):
-    self_signed = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    self_signed.check_hostname, self_signed.verify_mode = False, ssl.CERT_NONE
-    login = {"user": vcsim["username"], "pwd": vcsim["password"]}
-    service = SmartConnect(host=vcsim["hostname"], port=vcsim["port"], sslContext=self_signed, **login)
-    yield Simulator(vcsim, service.content)
-    Disconnect(service)
+def simulator(vcsim, vcsim_content):
+    return Simulator(vcsim, vcsim_content)
 
 
 def test_a_vm_is_found_by_name_folder_or_id(simulator):

@@ -3,12 +3,12 @@
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from email.message import Message
 from functools import cached_property
 from io import BufferedIOBase
-from typing import TextIO
+from typing import Self, TextIO
 from urllib.parse import parse_qsl, urlsplit
 
 CHUNK_BYTES = 1 << 20
@@ -54,6 +54,10 @@ class Response:
     status: int
     body: bytes = b""
     headers: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def json(cls, status: int, body: object, headers: Mapping[str, str] | None = None) -> Self:
+        return cls(status, json.dumps(body).encode(), {"Content-Type": "application/json", **(headers or {})})
 
 
 @dataclass(frozen=True)

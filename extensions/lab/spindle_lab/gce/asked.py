@@ -39,7 +39,7 @@ class Work:
     """What an accepted write does when its operation's turn comes."""
 
     target: Resource
-    finish: Callable[[], None]
+    finish: Callable[[], None] = lambda: None
     undo: Callable[[], object] = lambda: None  # after `finish` has failed
 
 

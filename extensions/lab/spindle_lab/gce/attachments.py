@@ -5,7 +5,7 @@ import itertools
 from . import disks
 from .asked import Asked, Work, only, valid_name
 from .catalog import DISK_TYPES, MachineType
-from .errors import Json, OperationError, in_use_text, invalid
+from .errors import Json, OperationError, gone, in_use_text, invalid, too_many_disks
 from .state import Attachment, Cloud, Disk, Instance, find
 
 FIELDS = ("source", "deviceName", "mode", "autoDelete", "boot", "type", "forceAttach")
@@ -38,14 +38,14 @@ def check_compatible(machine: MachineType, disk: Disk) -> None:
 
 def add(cloud: Cloud, instance: Instance, disk: Disk, attachment: Attachment, force: bool = False) -> None:
     if cloud.disks.get(disk.path) is not disk or disk.status == "DELETING":
-        raise OperationError("RESOURCE_NOT_FOUND", f"The resource '{disk.path}' was not found", 404)
+        raise gone(disk.path)
     holders = cloud.holders(disk)
     _check_free(instance, disk, attachment, [held for held in holders if held[0] is instance or not force])
     check_compatible(instance.machine, disk)
     if instance.device(attachment.device_name):  # unconfirmed
         raise OperationError("INVALID_USAGE", f"Device name '{attachment.device_name}' is already in use.")
     if len(instance.attachments) >= instance.machine.most_disks:
-        raise OperationError("LIMIT_EXCEEDED", f"Exceeded limit 'maximum_persistent_disks' on '{instance.name}'.")
+        raise too_many_disks(instance.name)
     if force:
         for holder, held in holders:
             holder.attachments.remove(held)
@@ -80,7 +80,7 @@ def attach(asked: Asked) -> Work:
 
 def check_exists(cloud: Cloud, instance: Instance) -> None:
     if cloud.instances.get(instance.path) is not instance:
-        raise OperationError("RESOURCE_NOT_FOUND", f"The resource '{instance.path}' was not found", 404)
+        raise gone(instance.path)
 
 
 def _device(instance: Instance, name: str) -> Attachment:

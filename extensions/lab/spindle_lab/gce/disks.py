@@ -4,7 +4,7 @@ from . import render
 from .asked import Asked, Work, check_fingerprint, listing, number, only, valid_labels, valid_name
 from .catalog import DISK_TYPES, LARGEST_DISK_GB
 from .errors import ApiError, Json, OperationError, already_exists, bad_request, in_use_text, invalid, not_ready
-from .state import Cloud, Disk, Pairs, find, leaf
+from .state import Cloud, Disk, Instance, Pairs, find, leaf
 
 _FIELDS = ("name", "sizeGb", "type", "labels", "description", "sourceImage", "replicaZones", "accessMode")
 
@@ -177,12 +177,11 @@ def _change(asked: Asked, fields: Json) -> Work:
 
 
 def set_labels(asked: Asked) -> Work:
-    disk = ready(asked.cloud, asked.path)
-    return replace_labels(asked, disk.labels, Work(disk, lambda: None))
+    return replace_labels(asked, ready(asked.cloud, asked.path))
 
 
-def replace_labels(asked: Asked, labels: Pairs, work: Work) -> Work:
+def replace_labels(asked: Asked, owner: Disk | Instance) -> Work:
     """At once, so that of two callers with the same fingerprint only the first succeeds."""
-    check_fingerprint(labels, only(asked.body, "labels", "labelFingerprint").get("labelFingerprint"))
-    labels.replace(valid_labels(asked.body.get("labels", {})))
-    return work
+    check_fingerprint(owner.labels, only(asked.body, "labels", "labelFingerprint").get("labelFingerprint"))
+    owner.labels.replace(valid_labels(asked.body.get("labels", {})))
+    return Work(owner)

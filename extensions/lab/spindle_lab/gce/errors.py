@@ -1,6 +1,5 @@
 """Compute Engine says no in two ways: at once, or inside an operation that it answered with HTTP 200."""
 
-import json
 from typing import Any
 
 from ..wire import Response
@@ -9,7 +8,7 @@ Json = dict[str, Any]
 
 
 def reply(body: Json, status: int = 200) -> Response:
-    return Response(status, json.dumps(body).encode(), {"Content-Type": "application/json; charset=UTF-8"})
+    return Response.json(status, body, {"Content-Type": "application/json; charset=UTF-8"})
 
 
 class ApiError(Exception):
@@ -46,6 +45,14 @@ def already_exists(path: str) -> ApiError:
 
 def not_ready(path: str) -> ApiError:
     return ApiError(400, "resourceNotReady", f"The resource '{path}' is not ready")
+
+
+def gone(path: str) -> OperationError:
+    return OperationError("RESOURCE_NOT_FOUND", str(not_found(path)), 404)
+
+
+def too_many_disks(instance: str) -> OperationError:
+    return OperationError("LIMIT_EXCEEDED", f"Exceeded limit 'maximum_persistent_disks' on '{instance}'.")
 
 
 def in_use_text(kind: str, path: str, user: str) -> str:

@@ -3,7 +3,7 @@
 from . import attachments, disks, render
 from .asked import Asked, Work, check_fingerprint, listing, only, page
 from .catalog import MachineType, machine_type
-from .errors import ApiError, Json, OperationError, bad_request, invalid, not_ready
+from .errors import ApiError, Json, OperationError, bad_request, invalid, not_ready, too_many_disks
 from .state import Cloud, Instance, find, leaf
 
 
@@ -72,7 +72,7 @@ def _run(asked: Asked, allowed: tuple[str, ...]) -> Work:
     if before not in allowed or not any(attachment.boot for attachment in instance.attachments):
         raise bad_request(f"The instance is {before}, or has no boot disk.")
     if before == "RUNNING":
-        return Work(instance, lambda: None)
+        return Work(instance)
     instance.status = "STAGING"
 
     def finish() -> None:
@@ -107,7 +107,7 @@ def set_machine_type(asked: Asked) -> Work:
         if any(disk.access_mode == "READ_WRITE_MANY" for disk in instance.disks):  # sharing guide
             raise OperationError("UNSUPPORTED_OPERATION", "The instance is attached to a disk in multi-writer mode.")
         if len(instance.attachments) > machine.most_disks:
-            raise OperationError("LIMIT_EXCEEDED", f"Exceeded limit 'maximum_persistent_disks' on '{instance.name}'.")
+            raise too_many_disks(instance.name)
         for disk in instance.disks:
             attachments.check_compatible(machine, disk)
         instance.machine = machine
@@ -122,15 +122,14 @@ def set_deletion_protection(asked: Asked) -> Work:
 
 
 def set_labels(asked: Asked) -> Work:
-    instance = find(asked.cloud.instances, asked.path)
-    return disks.replace_labels(asked, instance.labels, Work(instance, lambda: None))
+    return disks.replace_labels(asked, find(asked.cloud.instances, asked.path))
 
 
 def set_metadata(asked: Asked) -> Work:
     instance = find(asked.cloud.instances, asked.path)
     check_fingerprint(instance.metadata, asked.body.get("fingerprint"))
     instance.metadata.replace(metadata_of(asked.body))
-    return Work(instance, lambda: None)
+    return Work(instance)
 
 
 def delete(asked: Asked) -> Work:

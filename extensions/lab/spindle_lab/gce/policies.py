@@ -25,7 +25,7 @@ def insert(asked: Asked) -> Work:
     if path in cloud.policies:
         raise already_exists(path)
     cloud.policies[path] = Policy(path, next(cloud.ids), domains, body.get("description", ""))
-    return Work(cloud.policies[path], lambda: None)
+    return Work(cloud.policies[path])
 
 
 def delete(asked: Asked) -> Work:
@@ -34,7 +34,7 @@ def delete(asked: Asked) -> Work:
         message = in_use_text("resource_policy", policy.path, members[0].path)
         raise ApiError(400, "resourceInUseByAnotherResource", message)
     del asked.cloud.policies[policy.path]
-    return Work(policy, lambda: None)
+    return Work(policy)
 
 
 def usable(cloud: Cloud, instance: Instance, url: str) -> Policy:

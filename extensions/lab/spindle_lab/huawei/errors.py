@@ -1,6 +1,5 @@
 """The three shapes of an error body, and the checks on a request body that every service makes."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,9 +20,7 @@ class ApiError(Exception):
 
 
 def reply(body: Mapping[str, Any] | None, status: int = 200) -> Response:
-    if body is None:
-        return Response(204)
-    return Response(status, json.dumps(body).encode(), {"Content-Type": "application/json"})
+    return Response(204) if body is None else Response.json(status, body)
 
 
 def illegal(reason: str) -> ApiError:

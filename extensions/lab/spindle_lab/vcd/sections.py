@@ -81,7 +81,9 @@ def _nic(cloud: Cloud, vm: Vm, connection: Element, earlier: list[Nic]) -> Nic:
         raise bad_request(f"Invalid IP address allocation mode {nic.mode}.")
     if nic.network != "none":
         others = [item for other in cloud.all(Vm) if other is not vm for item in other.nics]
-        nic.address = _address(_network(cloud, vm, nic.network), nic, {item.address for item in others + earlier})
+        nic.address = _address(
+            reachable_network(cloud, vm, nic.network), nic, {item.address for item in others + earlier}
+        )
     return nic
 
 
@@ -89,7 +91,7 @@ def new_mac(cloud: Cloud) -> str:
     return "00:50:56:" + ":".join(re.findall("..", cloud.new_id()[:6]))
 
 
-def _network(cloud: Cloud, vm: Vm, name: str) -> Network:
+def reachable_network(cloud: Cloud, vm: Vm, name: str) -> Network:
     """A standalone VM reaches its VDC's networks, and a vApp's VM only those of the vApp."""
     of_vdc = {network.name: network for network in cloud.all(Network) if network.vdc is vm.vdc}
     network = (of_vdc if vm.vapp.hidden else vm.vapp.networks).get(name)

@@ -1,7 +1,6 @@
 """Versions and logins (go-vcloud-director, api_vcd.go and api_token.go)."""
 
 import base64
-import json
 import re
 import secrets
 from dataclasses import dataclass, field
@@ -52,19 +51,18 @@ class Sessions:
         if not right or self.failed_logins >= LOCKOUT_AFTER:
             self.failed_logins += 1
             return Response(401)
-        headers = {"X-VMWARE-VCLOUD-ACCESS-TOKEN": self._open(system), "Content-Type": "application/json"}
-        return Response(200, json.dumps({"org": {"name": "System" if system else self.org}}).encode(), headers)
+        headers = {"X-VMWARE-VCLOUD-ACCESS-TOKEN": self._open(system)}
+        return Response.json(200, {"org": {"name": "System" if system else self.org}}, headers)
 
     def exchange_token(self, request: Request) -> Response:
         system = request.path == "/oauth/provider/token"
         form = dict(parse_qsl(request.body.decode()))
         known_org = system or unquote(request.path).lower() == f"/oauth/tenant/{self.org}/token".lower()
-        headers = {"Content-Type": "application/json"}
         if not known_org or form != {"grant_type": "refresh_token", "refresh_token": self.api_token}:
             self.failed_logins += 1
-            return Response(400, b'{"error": "invalid_grant", "error_description": "Invalid refresh token"}', headers)
+            return Response.json(400, {"error": "invalid_grant", "error_description": "Invalid refresh token"})
         reply = {"access_token": self._open(system), "token_type": "Bearer", "expires_in": 3600, "refresh_token": None}
-        return Response(200, json.dumps(reply).encode(), headers)
+        return Response.json(200, reply)
 
     def _open(self, system: bool) -> str:
         token = secrets.token_urlsafe()

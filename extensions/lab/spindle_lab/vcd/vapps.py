@@ -50,10 +50,9 @@ def _sourced(context: Context, vapp: Vapp, item: Element, name: str | None = Non
     vm.profile = drives.profile_in(cloud, vapp.vdc, item) or vm.profile
     for parameters in children(item, "InstantiationParams") + children(item, "VmTemplateInstantiationParams"):
         vars(vm).update(sections.changes(cloud, vm, parameters))
-    reachable = [network.name for network in cloud.all(Network) if network.vdc is vapp.vdc]
     for nic in vm.nics:
-        if nic.network not in ("none", *(reachable if vapp.hidden else vapp.networks)):
-            raise bad_request(f'The entity network "{nic.network}" does not exist.')
+        if nic.network != "none":
+            sections.reachable_network(cloud, vm, nic.network)
     return vm
 
 

@@ -8,12 +8,10 @@ from typing import Any
 from pyVmomi import vim
 
 from . import faults
-from .datastores import Datastore, DiskFile, locate
+from .datastores import DESCRIPTOR_BYTES, Datastore, DiskFile, locate
 from .inventory import Browser
 from .registry import Context, method
 from .world import EPOCH
-
-DESCRIPTOR_BYTES = 512
 
 
 def _backing_type(file: DiskFile) -> Any:

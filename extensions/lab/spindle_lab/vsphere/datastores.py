@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 TIB = 1 << 40
 LARGEST_FILE_BYTES, LARGEST_PHYSICAL_RDM_BYTES = 62 * TIB, 64 * TIB
+DESCRIPTOR_BYTES, VMX_BYTES = 512, 2048
 _SUMMARY_TYPES = {"vmfs": "VMFS", "nfs": "NFS", "vsan": "vsan", "vvol": "VVOL"}
 
 
@@ -174,9 +175,7 @@ class Datastore(Entity):
         if not file.name.endswith(".vmdk"):
             raise faults.datastore_path(file.path)
         if directory not in self.directories or (self.uses_namespaces and not directory):
-            raise vim.fault.CannotCreateFile(
-                msg=f"Cannot complete file creation operation: {file.path}", file=file.path
-            )
+            raise faults.cannot_create(file.path)
         if self.type != "vmfs":  # the policy or the array decides (unconfirmed)
             file.provisioning = "thin"
         self.claim(file.name, 0 if file.mapped else file.size_bytes, file.used_bytes)
@@ -254,6 +253,10 @@ class Datastore(Entity):
 
     def get_browser(self) -> Any:
         return self.datacenter.browser
+
+
+def provisioning_of(backing: Any) -> str:
+    return "thin" if backing.thinProvisioned else "eager" if backing.eagerlyScrub else "lazy"
 
 
 def file_stem(vm_name: str) -> str:

@@ -8,7 +8,15 @@ from pyVmomi import vim
 
 from . import faults, sharing
 from .controllers import IDE, NVME, family_of
-from .datastores import LARGEST_FILE_BYTES, LARGEST_PHYSICAL_RDM_BYTES, Datastore, DiskFile, file_stem, locate
+from .datastores import (
+    LARGEST_FILE_BYTES,
+    LARGEST_PHYSICAL_RDM_BYTES,
+    Datastore,
+    DiskFile,
+    file_stem,
+    locate,
+    provisioning_of,
+)
 from .device_changes import Change
 from .disk_devices import io_allocation
 from .luns import Device
@@ -140,8 +148,7 @@ def _file_traits(change: Change, datastore: Datastore) -> dict[str, Any]:
         raise faults.device_spec(change.index, "device.capacityInBytes", "vVols come in whole megabytes.")
     if not _is_flat(backing):
         return {"size_bytes": size_bytes, "other_backing": backing}
-    provisioning = "thin" if backing.thinProvisioned else "eager" if backing.eagerlyScrub else "lazy"
-    traits = {"size_bytes": size_bytes, "provisioning": provisioning}
+    traits = {"size_bytes": size_bytes, "provisioning": provisioning_of(backing)}
     if backing.uuid and change.vm.world.estate["honours_disk_uuid"]:
         if not _UUID.fullmatch(backing.uuid):
             raise faults.device_backing(

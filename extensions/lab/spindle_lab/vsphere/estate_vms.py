@@ -15,7 +15,7 @@ from .hosts import Host
 from .inventory import Pool
 from .luns import DEVICES
 from .machine import Disk, Placement, Settings, Vm
-from .networks import Network, Portgroup
+from .networks import Network
 from .power import power_on
 from .reconfigure import configure
 from .snapshots import take_snapshot
@@ -107,14 +107,8 @@ def _controller(name: str, entry: Mapping[str, Any]) -> Any:
 
 
 def _nic(network: Network, key: int) -> Any:
-    card = vim.vm.device.VirtualEthernetCard
-    if isinstance(network, Portgroup):
-        port = vim.dvs.PortConnection(switchUuid=network.switch.uuid, portgroupKey=network.moid)
-        backing = card.DistributedVirtualPortBackingInfo(port=port)
-    else:
-        backing = card.NetworkBackingInfo(deviceName=network.get_name())
     connectable = vim.vm.device.VirtualDevice.ConnectInfo(startConnected=True, allowGuestControl=True)
-    return vim.vm.device.VirtualVmxnet3(key=key, backing=backing, connectable=connectable)
+    return vim.vm.device.VirtualVmxnet3(key=key, backing=network.nic_backing(), connectable=connectable)
 
 
 def _disk(entry: Mapping[str, Any], key: int) -> Any:

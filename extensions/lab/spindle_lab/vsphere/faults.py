@@ -87,3 +87,11 @@ def file_locked(path: str) -> Any:
 
 def datastore_path(path: str) -> Any:
     return vim.fault.InvalidDatastorePath(msg=f"Invalid datastore path '{path}'.", datastorePath=path)
+
+
+def cannot_create(path: str) -> Any:
+    return vim.fault.CannotCreateFile(msg=f"Cannot complete file creation operation: {path}", file=path)
+
+
+def canceled() -> Any:
+    return vmodl.fault.RequestCanceled(msg="The task was canceled by a user.")

@@ -29,10 +29,6 @@ def _for_writing(context: Context, datacenter: Datacenter | None, path: str) -> 
     return datastore, name
 
 
-def _cannot_create(path: str) -> Any:
-    return vim.fault.CannotCreateFile(msg=f"Cannot complete file creation operation: {path}", file=path)
-
-
 @method("MakeDirectory", write=True)
 def make_directory(
     context: Context, manager: Managed, name: str, datacenter: Datacenter | None, create_parent_directories: bool
@@ -45,7 +41,7 @@ def make_directory(
     if len(missing) > 1 and not create_parent_directories:
         raise faults.file_not_found(datastore.path_of(missing[0]))
     if datastore.has(missing[0]) or (datastore.uses_namespaces and missing[0] == steps[0]):
-        raise _cannot_create(name)
+        raise faults.cannot_create(name)
     datastore.directories.update(missing)
 
 
@@ -83,7 +79,7 @@ def create_namespace(context: Context, manager: Managed, datastore: Datastore, d
         raise vim.fault.InvalidDatastore(msg=message, datastore=datastore.ref, name=datastore.name)
     name = display_name or context.world.new_uuid("namespace")
     if "/" in name:
-        raise _cannot_create(name)
+        raise faults.cannot_create(name)
     if datastore.has(datastore.canonical(name)):
         raise faults.file_exists(datastore.path_of(name))
     return f"{datastore.mount_point}/{datastore.make_top_directory(name)}"

@@ -54,6 +54,10 @@ class Host(Entity):
         for vm in self.vms:
             vm.touch()
 
+    def check_takes_vms(self) -> None:
+        if self.state != "connected":
+            raise vim.fault.InvalidHostState(msg="The operation is not allowed in the host's state.", host=self.ref)
+
     def touch(self) -> None:
         super().touch()
         self.storage_system.touch()

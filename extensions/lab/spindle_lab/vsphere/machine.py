@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pyVmomi import vim
 
 from . import controllers, faults
-from .datastores import Datastore, DiskFile, file_stem
+from .datastores import VMX_BYTES, Datastore, DiskFile, file_stem
 from .hosts import Host, check_connected
 from .inventory import Entity, Folder, Pool
 from .networks import Network, Portgroup
@@ -88,7 +88,7 @@ class Vm(Entity):
         self.uuid, self.instance_uuid = f"42{unique[2:]}", f"50{unique[2:]}"
         self._listings: list[dict[Vm, None]] = []
         self._uuid_keys: list[tuple[bool, str]] = []
-        self.datastore.plain_files[self.vmx] = 2048
+        self.datastore.plain_files[self.vmx] = VMX_BYTES
 
     def commit(self) -> None:
         """Call after every change: it gives a new changeVersion and lists the VM wherever it now belongs."""

@@ -7,12 +7,13 @@ from typing import Any
 from pyVmomi import vim
 
 from . import faults, sharing
-from .datastores import Datastore, DiskFile, file_stem
+from .cloning import wanted_provisioning
+from .datastores import VMX_BYTES, Datastore, DiskFile, file_stem
 from .disk_changes import check_holds_mapping
 from .hosts import Host
 from .inventory import Folder, Pool
 from .machine import Vm
-from .provisioning import choose_host, wanted_provisioning
+from .provisioning import choose_host
 from .registry import Context, method
 
 
@@ -86,7 +87,7 @@ def _move_storage(vm: Vm, home: Datastore, moves: dict[int, tuple[Datastore, str
         old_datastore.plain_files.pop(vm.vmx, None)
         vm.home, vm.datastore = vm.directory_on(home), home
         vm.vmx = f"{vm.home}/{file_stem(vm.name)}.vmx"
-        home.plain_files[vm.vmx] = 2048
+        home.plain_files[vm.vmx] = VMX_BYTES
     for key, (target, provisioning) in sorted(moves.items()):
         moved: dict[DiskFile, DiskFile] = {}
         _move_file(vm, vm.disks[key].file, target, provisioning, moved)

@@ -36,6 +36,9 @@ class Network(Entity):
     def get_summary(self) -> Any:
         return vim.Network.Summary(network=self.ref, name=self.get_name(), accessible=True)
 
+    def nic_backing(self) -> Any:
+        return vim.vm.device.VirtualEthernetCard.NetworkBackingInfo(deviceName=self.get_name(), network=self.ref)
+
 
 class Switch(Entity):
     type_name = "vim.dvs.VmwareDistributedVirtualSwitch"
@@ -65,6 +68,10 @@ class Portgroup(Network):
         super().__init__(switch.datacenter, name, hosts)
         self.switch = switch
         switch.portgroups.append(self)
+
+    def nic_backing(self) -> Any:
+        port = vim.dvs.PortConnection(portgroupKey=self.moid, switchUuid=self.switch.uuid)
+        return vim.vm.device.VirtualEthernetCard.DistributedVirtualPortBackingInfo(port=port)
 
     def get_key(self) -> str:
         return self.moid

@@ -70,11 +70,8 @@ def chosen_option(envelope: Node, wanted: str) -> str:
     options = envelope.all("DeploymentOptionSection", "Configuration")
     if wanted and wanted not in (option["id"] for option in options):
         raise vim.fault.OvfInvalidPackage(msg=f"Deployment option '{wanted}' was not found.")
-    return wanted or next((option["id"] for option in options if option["default"] == "true"), "") or _first(options)
-
-
-def _first(options: list[Node]) -> str:
-    return options[0]["id"] if options else ""
+    defaults = [option for option in options if option["default"] == "true"] or options
+    return wanted or (defaults[0]["id"] if defaults else "")
 
 
 def amount(quantity: str, units: str, name: str) -> int:

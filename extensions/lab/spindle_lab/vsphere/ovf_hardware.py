@@ -8,7 +8,7 @@ from typing import Any
 from pyVmomi import vim
 
 from . import controllers
-from .networks import Network, Portgroup
+from .networks import Network
 from .ovf_envelope import Node, amount, missing
 
 Device = vim.vm.device
@@ -117,13 +117,8 @@ class Translation:
         self._controllers[item.text("InstanceID")] = self._add(device)
 
     def _card(self, item: Node, kind: Any, network: Network) -> None:
-        if isinstance(network, Portgroup):
-            port = vim.dvs.PortConnection(portgroupKey=network.moid, switchUuid=network.switch.uuid)
-            backing = Device.VirtualEthernetCard.DistributedVirtualPortBackingInfo(port=port)
-        else:
-            backing = Device.VirtualEthernetCard.NetworkBackingInfo(deviceName=network.name, network=network.ref)
         connectable = Device.VirtualDevice.ConnectInfo(startConnected=item.text("AutomaticAllocation") != "false")
-        self._add(kind(backing=backing, connectable=connectable))
+        self._add(kind(backing=network.nic_backing(), connectable=connectable))
 
     def _place(self, device: Any, item: Node) -> str:
         """Returns the device's import key."""

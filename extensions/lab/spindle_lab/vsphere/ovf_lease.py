@@ -3,23 +3,20 @@
 import threading
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakSet
 
 from pyVmomi import vim, vmodl
 
-from . import faults, vm_properties
+from . import faults
 from .hosts import Host
 from .inventory import Folder, Pool
 from .machine import Vm
 from .ovf_hardware import import_key
 from .ovf_uploads import Target, device_url
 from .provisioning import create_vm, delete_vm
-from .registry import Context, method, on_power_on
+from .registry import Context, method
 from .soap import changed
 from .tasks import Task
 from .world import Managed, now
-
-_ever_started: WeakSet[Vm] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -170,7 +167,7 @@ def complete(context: Context, lease: Lease) -> None:
 
 @method("HttpNfcLeaseAbort", write=True)
 def abort(context: Context, lease: Lease) -> None:
-    lease.end(_canceled())
+    lease.end(faults.canceled())
 
 
 @method("CancelTask", write=True)
@@ -179,25 +176,4 @@ def cancel_task(context: Context, task: Task) -> None:
     lease = next((each for each in context.world.every(Lease) if each.task is task), None)
     if lease is None:
         raise faults.not_supported("The task cannot be cancelled.")
-    lease.end(_canceled())
-
-
-def _canceled() -> Any:
-    return vmodl.fault.RequestCanceled(msg="The task was canceled by a user.")
-
-
-@on_power_on
-def _start_log(vm: Vm) -> None:
-    _ever_started.add(vm)
-
-
-def _layout_with_log(vm: Vm) -> Any:
-    """The log file is what tells a VM that has run from one that was only imported."""
-    layout = vm_properties.layout_ex(vm)
-    if vm in _ever_started:
-        path = vm.datastore.path_of(f"{vm.home}/vmware.log")
-        layout.file.append(vim.vm.FileLayoutEx.FileInfo(key=len(layout.file), name=path, type="log", size=1))
-    return layout
-
-
-Vm.views["layoutEx"] = _layout_with_log
+    lease.end(faults.canceled())

@@ -124,7 +124,7 @@ def _matches(body: Any, **fields: str) -> bool:
 
 
 def _reply(status: int, value: object) -> Response:
-    return Response(status, json.dumps({"value": value}).encode(), {"Content-Type": "application/json"})
+    return Response.json(status, {"value": value})
 
 
 def _error(status: int, message: str) -> Response:

@@ -13,7 +13,7 @@ from .networks import Network
 from .ovf_envelope import Node, chosen_option, read_envelope
 from .ovf_hardware import Translation
 from .ovf_properties import declared_properties, fits, full_key
-from .provisioning import _NEWEST_HARDWARE, choose_host
+from .provisioning import choose_host
 from .registry import Context, method, on_start
 from .world import Managed, World
 
@@ -103,9 +103,9 @@ class _Builder:
                 resourcePoolSpec=_default_pool_spec(),
                 child=[self.spec(child, child.text("Name") or child["id"]) for child in content.contents()],
             )
-        parameters, newest = self._parameters, _NEWEST_HARDWARE[self._host.world.estate["api_version"]]
+        parameters = self._parameters
         translation = Translation(self._envelope, content, name, self._option, parameters.diskProvisioning or "thick")
-        config = translation.run(self._networks, newest).config
+        config = translation.run(self._networks, self._host.world.newest_hardware).config
         config.files = vim.vm.FileInfo(vmPathName=self._datastore.path_of(""))
         config.vAppConfig = vim.vApp.VmConfigSpec(
             property=self._properties(content),

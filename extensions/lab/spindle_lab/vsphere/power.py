@@ -1,6 +1,7 @@
 """Power operations. Each one gives the VM a new changeVersion."""
 
 from dataclasses import replace
+from functools import partial
 
 from pyVmomi import vim
 
@@ -29,8 +30,7 @@ def power_on(vm: Vm, host: Host | None = None) -> None:
         raise faults.invalid_argument("host")
     reload_disks(vm)
     host = host or _place(vm)
-    if host.state != "connected":
-        raise vim.fault.InvalidHostState(msg="The operation is not allowed in the host's state.", host=host.ref)
+    host.check_takes_vms()
     host.compute.check_rules(vm, host)
     for disk in vm.disks.values():
         sharing.open_disk(vm, disk, host)
@@ -39,7 +39,7 @@ def power_on(vm: Vm, host: Host | None = None) -> None:
     vm.host = host
     assign_pci_slots(vm)
     _set_power(vm, "poweredOn")
-    vm.world.later(vm.world.estate["guest_boot_ms"] / 1000, lambda: _guest_comes_up(vm))
+    vm.world.later(vm.world.estate["guest_boot_ms"] / 1000, partial(_guest_comes_up, vm, vm.power_changes))
 
 
 def reload_disks(vm: Vm) -> None:
@@ -77,9 +77,10 @@ def _set_power(vm: Vm, state: str) -> None:
     vm.commit()
 
 
-def _guest_comes_up(vm: Vm) -> None:
-    vm.guest_up = vm.running and vm.settings.tools != "none"
-    vm.touch()
+def _guest_comes_up(vm: Vm, started_at: int) -> None:
+    if vm.power_changes == started_at:  # otherwise this boot was cut short
+        vm.guest_up = vm.settings.tools != "none"
+        vm.touch()
 
 
 @method("PowerOffVM_Task")

@@ -90,8 +90,7 @@ def publish_content(world: World) -> None:
     ServiceInstance(world, "ServiceInstance")
     world.content = vim.ServiceInstanceContent(rootFolder=world.root.ref, about=about(world, host=world.standalone))
     for field, (type_name, on_vcenter, on_esxi) in _SINGLETONS.items():
-        if moid := on_esxi if world.standalone else on_vcenter:
-            setattr(world.content, field, Managed(world, moid, type_name).ref)
+        setattr(world.content, field, Managed(world, on_esxi if world.standalone else on_vcenter, type_name).ref)
 
 
 @on_start

@@ -135,7 +135,7 @@ def _poll(context: Context, collector: Collector, seconds: int | None, limit: in
         if context.session.cookie not in context.world.sessions:
             raise context.world.not_authenticated()
         if collector.cancellations != cancellations:
-            raise vmodl.fault.RequestCanceled(msg="The task was canceled by a user.")
+            raise faults.canceled()
     return result
 
 

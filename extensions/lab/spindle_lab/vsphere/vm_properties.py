@@ -7,7 +7,7 @@ from typing import Any
 
 from pyVmomi import vim
 
-from .datastores import DiskFile
+from .datastores import DESCRIPTOR_BYTES, VMX_BYTES, DiskFile
 from .disk_devices import disk_devices
 from .guest import guest_info
 from .inventory import escaped
@@ -152,7 +152,7 @@ def layout_ex(vm: Vm) -> Any:
         return len(files) - 1
 
     def keys_of(file: DiskFile) -> list[int]:
-        keys = [listed(file.path, "diskDescriptor", 512)]
+        keys = [listed(file.path, "diskDescriptor", DESCRIPTOR_BYTES)]
         if file.extent_name:
             size_bytes = file.size_bytes if file.mapped else file.used_bytes
             keys.append(listed(file.datastore.path_of(file.extent_name), "diskExtent", size_bytes))
@@ -164,7 +164,7 @@ def layout_ex(vm: Vm) -> Any:
             for key, disk in sorted(disks.items())
         ]
 
-    listed(vm.datastore.path_of(vm.vmx), "config", 2048)
+    listed(vm.datastore.path_of(vm.vmx), "config", VMX_BYTES)
     keys = {file: keys_of(file) for file in dict.fromkeys(vm.files())}
     snapshots = [
         kinds.SnapshotLayout(
@@ -175,6 +175,10 @@ def layout_ex(vm: Vm) -> Any:
         )
         for snapshot in vm.snapshots
     ]
+    if vm.power_changes:  # the log is what tells a VM that has run from one that was only imported
+        files.append(
+            kinds.FileInfo(key=len(files), name=vm.datastore.path_of(f"{vm.home}/vmware.log"), type="log", size=1)
+        )
     return kinds(file=files, disk=chains(vm.disks), snapshot=snapshots, timestamp=_modified(vm))
 
 

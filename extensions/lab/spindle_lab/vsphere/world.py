@@ -31,6 +31,7 @@ API_VERSIONS = {
     "8.0.3": "vim.version.v8_0_3_0",
     "9.0.0": "vim.version.v9_0_0_0",
 }
+_NEWEST_HARDWARE = {"6.7.3": 15, "7.0.3": 19, "8.0.2": 21, "8.0.3": 21, "9.0.0": 22}
 EPOCH = datetime.datetime(2024, 1, 1, tzinfo=datetime.UTC)
 
 
@@ -126,6 +127,7 @@ class World:
         self.estate = estate
         self.standalone: bool = estate["standalone"]
         self.version = API_VERSIONS[estate["api_version"]]
+        self.newest_hardware = _NEWEST_HARDWARE[estate["api_version"]]
         self.lock = threading.Condition()  # guards all state; notified after every change
         self.objects: dict[str, Managed] = {}
         self.sessions: dict[str, Session] = {}
