@@ -135,6 +135,7 @@ def test_a_password_reads_back_empty_but_reaches_the_guest(vc):
 def test_a_vm_does_not_start_without_a_required_property(vc):
     with pytest.raises(vim.fault.UnconfiguredPropertyValue):
         vc.power_on(imported(vc, {}))
+    assert "log" not in [file.type for file in vc.vm("a").layoutEx.file]
 
 
 def test_a_standalone_host_keeps_no_properties(start_lab):

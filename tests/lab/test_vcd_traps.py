@@ -291,6 +291,7 @@ def test_a_rule_needs_two_vms_may_repeat_its_name_and_can_block_a_start(client):
         ({"vms": [{"name": "a", "template": "nosuch"}]}, "nosuch"),
         ({"vms": [{"name": "a", "disks": [{"slot": "scsi0:0"}]}]}, "Two disks"),
         ({"disks": [{"name": "d", "slot": "sda"}]}, "not a slot"),
+        ({"vms": [{"name": "a"}, {"name": "b"}], "disks": [{"name": "d", "vms": ["a", "b"]}]}, "needs a sharing_type"),
     ],
 )
 def test_a_mistake_in_the_estate_is_named(estate, cause):

@@ -153,6 +153,21 @@ def test_an_estate_can_hold_a_running_cluster():
         assert (vc.power_state("b"), vc.disks("b")["scsi1:0"].backing.fileName) == ("poweredOn", "[vmfs1] a/a_1.vmdk")
 
 
+def test_letter_case_does_not_matter_in_choices_slots_and_lun_ids():
+    def built(spell):
+        disks = [{"slot": spell("scsi0:0")}, {"slot": spell("scsi1:0"), "lun": spell(lun(1))}]
+        vm = {
+            "name": "a",
+            "power": spell("started"),
+            "bus_sharing": {spell("scsi1"): spell("physical")},
+            "disks": disks,
+        }
+        with fresh_lab(vms=[vm], datastores=[{"name": "san", "extents": [spell(lun(2))]}]) as vc:
+            return vc.service.snapshot(), vc.datastore("san").info.vmfs.extent[0].diskName
+
+    assert built(str.upper) == built(str.lower)
+
+
 @pytest.mark.parametrize(
     ("estate", "message"),
     [

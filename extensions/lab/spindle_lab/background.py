@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from . import estate
-from .lab import running
+from .lab import MissingLibrary, running
+from .variables import isolating
 from .wire import Wire
 
 NOTE, LOCK, LOG = "lab.json", "lab.lock", "requests.jsonl"
 POLL_SECONDS = 0.1
 WAIT_SECONDS = 30
-PROVIDER_VARIABLES = ("VMWARE_", "VCD_", "GCP_", "GCE_", "GOOGLE_", "CLOUDSDK_", "HW_", "HUAWEICLOUD_")
 
 Json = dict[str, Any]
 
@@ -45,15 +45,8 @@ def _await_note_or_lock(directory: Path, lock: TextIO) -> Json | None:
     return None
 
 
-def _isolating(environment: Mapping[str, str]) -> dict[str, str]:
-    """An empty variable is unset, so nothing meant for a real service, such as a proxy, stays in force."""
-    blanked = {name: "" for name in os.environ if name.startswith(PROVIDER_VARIABLES)}
-    direct = ",".join(filter(None, ("127.0.0.1,localhost", os.environ.get("no_proxy") or os.environ.get("NO_PROXY"))))
-    return {**blanked, "no_proxy": direct, "NO_PROXY": direct, **environment}
-
-
 def _answer(changed: bool, environment: Mapping[str, str]) -> None:
-    print(json.dumps({"changed": changed, "environment": _isolating(environment)}), flush=True)
+    print(json.dumps({"changed": changed, "environment": isolating(environment)}), flush=True)
 
 
 def _start(request: Json, directory: Path) -> None:
@@ -124,9 +117,7 @@ def main() -> None:
             _stop(directory)
         else:
             _start(request, directory)
-    except ModuleNotFoundError as error:
-        sys.exit(f"spindle-lab: {sys.executable} lacks {error.name}. Install the collection's requirements.txt there.")
-    except (estate.EstateError, OSError) as error:
+    except (estate.EstateError, MissingLibrary, OSError) as error:
         sys.exit(f"spindle-lab: {error}")
 
 

@@ -2,12 +2,14 @@
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 from . import estate
-from .lab import running
+from .lab import Lab, MissingLibrary, running
+from .variables import isolating
 from .wire import Wire
 
 
@@ -32,6 +34,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _environment(lab: Lab) -> dict[str, str]:
+    """Blank variables are removed, because other people's clients may take an empty one for a value."""
+    own = isolating(lab.environment())
+    return {name: value for name, value in (os.environ | own).items() if value or name not in own}
+
+
 def main() -> int:
     options = _parser().parse_args()
     wire = Wire(options.latency_ms / 1000, options.fail_write or None, options.drop_reply or None, log_file=options.log)
@@ -43,8 +51,10 @@ def main() -> int:
             task_ms=options.task_ms,
             extra_vms=options.extra_vms,
         ) as lab:
-            status = subprocess.call(options.command, env=os.environ | lab.environment())
-    except (estate.EstateError, OSError) as error:
+            status = subprocess.call(options.command, env=_environment(lab))
+    except (estate.EstateError, MissingLibrary, OSError) as error:
         print(f"spindle-lab: {error}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     return status if status >= 0 else 128 - status

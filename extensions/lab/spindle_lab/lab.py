@@ -1,6 +1,7 @@
 """Starts and stops the simulations."""
 
 import importlib
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,10 @@ from .certificates import Authority
 from .estate import PROVIDERS
 from .service import Service, Site
 from .wire import Wire
+
+
+class MissingLibrary(Exception):
+    """A provider cannot be simulated in this Python."""
 
 
 @dataclass(frozen=True)
@@ -47,5 +52,10 @@ def running(
 
 def _start(provider: str, site: Site, section: Mapping[str, Any]) -> Service:
     # Imported on demand, so that a user of one provider needs no other's library.
-    service: Service = importlib.import_module(f"{__package__}.{provider}").start(site, section)
+    try:
+        simulation = importlib.import_module(f"{__package__}.{provider}")
+    except ModuleNotFoundError as error:
+        cure = "Install the collection's requirements.txt there, or leave that provider out."
+        raise MissingLibrary(f"{sys.executable} lacks {error.name}, which {provider} needs. {cure}") from error
+    service: Service = simulation.start(site, section)
     return service

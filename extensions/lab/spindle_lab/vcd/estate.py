@@ -113,7 +113,7 @@ def _find(cloud: Cloud, kind: type[T], name: str | None) -> T:
 
 
 def _drive(slot: str, size_mb: int, content: str = "") -> Drive:
-    parts = re.fullmatch(r"(scsi|ide|sata|nvme)(\d+):(\d+)", slot)
+    parts = re.fullmatch(r"(scsi|ide|sata|nvme)(\d+):(\d+)", slot.strip().lower())
     if not parts:
         raise EstateError(f"in the vcd section: {slot} is not a slot such as scsi0:1")
     return Drive(_ADAPTERS[parts[1]], int(parts[2]), int(parts[3]), size_mb, content=content)
@@ -162,6 +162,8 @@ def _add_vm(cloud: Cloud, entry: Mapping[str, Any]) -> None:
 
 
 def _add_disk(cloud: Cloud, entry: Mapping[str, Any]) -> None:
+    if len(entry["vms"]) > 1 and entry["sharing_type"] == "None":
+        raise EstateError(f"in the vcd section: disk {entry['name']} has several VMs, so it needs a sharing_type")
     vdc, place = _find(cloud, Vdc, entry["vdc"]), _drive(entry["slot"], 0)
     disk = NamedDisk(
         name=entry["name"],

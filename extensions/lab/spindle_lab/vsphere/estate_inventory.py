@@ -8,7 +8,7 @@ from typing import Any
 from ..estate import EstateError
 from .clusters import Cluster, ComputeResource
 from .datastores import Datastore
-from .estate_keys import named, numbered_entries, size_bytes
+from .estate_keys import lun_name, named, numbered_entries, size_bytes
 from .hosts import Host
 from .inventory import Datacenter, Entity, Folder, Pool
 from .luns import Lun, Presentation
@@ -106,7 +106,7 @@ class Inventory:
         datastore = Datastore(parent, entry["name"], entry["type"], size_bytes(entry["size"]), hosts)
         if datastore.type == "vmfs":
             datastore.clustered_vmdk = entry["clustered_vmdk"] and self.world.at_least("7")
-            datastore.extents = entry["extents"] or [
+            datastore.extents = [lun_name(extent) for extent in entry["extents"] or ()] or [
                 f"naa.6000d3100000000000000000ffff{self.world.count('extent'):04x}"
             ]
             for lun_id in datastore.extents:
@@ -143,7 +143,7 @@ def _lun_number(value: object) -> int:
 
 def _lun_id(first: str, offset: int) -> str:
     """A count of LUNs goes up from the first id, in hexadecimal."""
-    if match := re.fullmatch(r"(naa|eui)\.([0-9a-f]{16}|[0-9a-f]{32})", first.strip().lower()):
+    if match := re.fullmatch(r"(naa|eui)\.([0-9a-f]{16}|[0-9a-f]{32})", lun_name(first)):
         return f"{match[1]}.{int(match[2], 16) + offset:0{len(match[2])}x}"
     if offset == 0 and first.startswith(("t10.", "mpx.")):
         return first

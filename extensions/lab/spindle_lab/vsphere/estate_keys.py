@@ -161,6 +161,12 @@ def size_bytes(stated: str) -> int:
     return size
 
 
+def lun_name(stated: str) -> str:
+    """Arrays print hexadecimal ids in either case, and ESXi in lower case."""
+    name = stated.strip()
+    return name.lower() if name.lower().startswith(("naa.", "eui.")) else name
+
+
 def numbered_entries(stated: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """`{name: "esx{n}", count: 2}` stands for esx1 and esx2."""
     for entry in stated:
@@ -171,8 +177,10 @@ def numbered_entries(stated: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 def named(what: str, name: str | None, among: Mapping[str, Any]) -> Any:
     """The one called `name`, or without a name the first."""
-    if name is None and among:
+    if name is None:
+        if not among:
+            raise EstateError(f"in vsphere: a {what} is needed, and there is none to choose from")
         return next(iter(among.values()))
-    if name is None or name not in among:
+    if name not in among:
         raise EstateError(f"in vsphere: there is no {what} {name!r}; there are: {', '.join(among) or 'none'}")
     return among[name]

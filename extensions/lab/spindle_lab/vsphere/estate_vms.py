@@ -10,7 +10,7 @@ from ..estate import EstateError
 from . import controllers
 from .datastores import file_stem
 from .estate_inventory import Inventory
-from .estate_keys import named, numbered_entries, size_bytes
+from .estate_keys import lun_name, named, numbered_entries, size_bytes
 from .hosts import Host
 from .inventory import Pool
 from .luns import DEVICES
@@ -72,8 +72,7 @@ def _config_spec(vm: Vm, entry: Mapping[str, Any]) -> Any:
         if entry["networks"] is None
         else [named("network", n, networks) for n in entry["networks"]]
     )
-    buses = sorted({"scsi0", *entry["bus_sharing"], *(disk["slot"].partition(":")[0] for disk in entry["disks"])})
-    others = [_controller(bus, entry) for bus in buses if not bus.startswith("ide")]
+    others = _controllers(entry)
     others += [_nic(network, -4000 - index) for index, network in enumerate(wanted)]
     cdrom = vim.vm.device.VirtualCdrom
     others.append(cdrom(key=-3002, controllerKey=201, unitNumber=0, backing=cdrom.RemotePassthroughBackingInfo()))
@@ -90,19 +89,30 @@ def _config_spec(vm: Vm, entry: Mapping[str, Any]) -> Any:
 
 
 def _bus(name: str) -> tuple[controllers.Family, int]:
-    match = re.fullmatch(r"(scsi|sata|nvme|ide)(\d)", name)
+    match = re.fullmatch(r"(scsi|sata|nvme|ide)(\d)", name.strip().lower())
     if match is None:
         raise EstateError(f"in vsphere: {name!r} is not a controller such as scsi1")
     return controllers.FAMILIES[match[1]], int(match[2])
 
 
-def _controller(name: str, entry: Mapping[str, Any]) -> Any:
-    family, bus = _bus(name)
-    kind = getattr(vim.vm.device, controllers.TYPES[entry["controller"] if family is controllers.SCSI else family.name])
+def _controllers(entry: Mapping[str, Any]) -> list[Any]:
+    sharing = {_bus(name): mode for name, mode in entry["bus_sharing"].items()}
+    if any(family not in (controllers.SCSI, controllers.NVME) for family, _number in sharing):
+        raise EstateError(f"in vsphere: {entry['name']} can share only SCSI and NVMe buses")
+    buses = {(controllers.SCSI, 0), *sharing, *(_bus(disk["slot"].partition(":")[0]) for disk in entry["disks"])}
+    return [
+        _controller(family, number, entry["controller"], sharing.get((family, number)))
+        for family, number in sorted(buses, key=lambda bus: (bus[0].name, bus[1]))
+        if family is not controllers.IDE
+    ]
+
+
+def _controller(family: controllers.Family, bus: int, scsi_type: str, sharing: object) -> Any:
+    kind = getattr(vim.vm.device, controllers.TYPES[scsi_type if family is controllers.SCSI else family.name])
     controller = kind(key=-family.first_key - bus, busNumber=bus)
-    if family is controllers.SCSI or name in entry["bus_sharing"]:
+    if family is controllers.SCSI or sharing is not None:
         modes = {"none": "noSharing", "physical": "physicalSharing", "virtual": "virtualSharing"}
-        controller.sharedBus = named("bus sharing", entry["bus_sharing"].get(name), modes)
+        controller.sharedBus = named("bus sharing", str(sharing).lower(), modes)
     return controller
 
 
@@ -120,7 +130,7 @@ def _disk(entry: Mapping[str, Any], key: int) -> Any:
     if entry["lun"]:
         mode = f"{entry['compatibility_mode']}Mode"
         disk.backing = vim.vm.device.VirtualDisk.RawDiskMappingVer1BackingInfo(
-            deviceName=DEVICES + entry["lun"], compatibilityMode=mode
+            deviceName=DEVICES + lun_name(entry["lun"]), compatibilityMode=mode
         )
     else:
         thin, eager = entry["type"] == "thin", entry["type"] == "eager_zeroed"
