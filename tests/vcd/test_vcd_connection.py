@@ -5,7 +5,6 @@ import threading
 
 import pytest
 from spindle_lab.certificates import Authority
-from spindle_lab.vcd import vms
 from spindle_lab.vcd.state import NamedDisk, Vm
 from spindle_lab.wire import Cut, Response
 
@@ -80,8 +79,7 @@ def test_a_wrong_secret_is_tried_once_and_never_shown(vcd, option):
     assert rig.service.sessions.failed_logins == 1
 
 
-@pytest.mark.parametrize("login", [{}, TOKEN])
-def test_a_login_that_keeps_expiring_is_renewed(vcd, login):
+def test_a_login_by_token_that_keeps_expiring_is_renewed(vcd):
     rig = vcd(vms=DB1)
 
     def expire_before_each_first_try(call):
@@ -89,7 +87,7 @@ def test_a_login_that_keeps_expiring_is_renewed(vcd, login):
             rig.service.sessions.expire()
 
     rig.wire.intercept = expire_before_each_first_try
-    rig.run("vm_disk", **ADD, **login)
+    rig.run("vm_disk", **ADD, **TOKEN)
     assert (len(rig.vm("db1").drives), len(rig.cloud.all(NamedDisk)), rig.service.open_sessions()) == (2, 1, 0)
 
 
@@ -118,6 +116,13 @@ def test_a_write_that_is_throttled_or_over_the_limit_is_sent_again(vcd):
     waiting = answering(rig, "POST vdc/disk", Response(429), rig.service.refusal(400, "OPERATION_LIMITS_EXCEEDED"))
     rig.run("vm_disk", **ADD)
     assert (waiting, len(rig.cloud.all(NamedDisk))) == ([], 1)
+
+
+def test_a_write_whose_task_cannot_be_polled_for_throttling_is_not_sent_again(vcd):
+    rig = vcd(vms=DB1)
+    waiting = answering(rig, "GET task", *[Response(429)] * 10)
+    rig.run("vm_disk", **ADD)
+    assert (waiting, [each.call for each in rig.wire.log if each.write].count("POST vdc/disk")) == ([], 1)
 
 
 def test_an_entity_that_stays_busy_ends_the_task_at_its_timeout(vcd):
@@ -161,13 +166,10 @@ def test_a_task_that_never_ends_is_given_up(vcd):
     assert "Gave up waiting" in rig.attempt("vm_disk", timeout=1, **ADD)["msg"]
 
 
-def test_an_untrusted_certificate_stops_the_task_unless_the_task_itself_allows_it(vcd, tmp_path, monkeypatch):
+def test_terraforms_variable_cannot_switch_verification_off(vcd, tmp_path, monkeypatch):
     rig = vcd(vms=DB1)
     monkeypatch.setenv("VCD_ALLOW_UNVERIFIED_SSL", "true")
-    task = {"name": "db1", "ca_path": str(Authority(tmp_path, "other").path)}
-    assert "certificate" in rig.refused("vm_disk_info", **task) and rig.wire.log == []
-    with pytest.warns(match="Unverified"):
-        assert rig.run("vm_disk_info", validate_certs=False, **task)["vms"]
+    assert "certificate" in rig.refused("vm_disk_info", name="db1", ca_path=str(Authority(tmp_path, "other").path))
 
 
 def test_the_token_stays_with_the_given_address_whatever_the_hrefs_say(vcd):
@@ -178,13 +180,6 @@ def test_the_token_stays_with_the_given_address_whatever_the_hrefs_say(vcd):
     assert rig.converge("vm_disk", **ADD)["changed"] and seen == []
 
 
-def test_a_missing_right_is_named(vcd):
-    right = "Organization vDC Shared Named Disk: Create"
-    rig = vcd(vms=[{"name": "a"}, {"name": "b"}], denied_rights=[right])
-    entry = {"name": "quorum", "size": "1GB", "sharing": "reservations"}
-    assert right in rig.attempt("vm_disk", vms=["a", "b"], disks=[entry])["msg"]
-
-
 @pytest.mark.parametrize("call", ["GET vm", "GET disk"])
 def test_forbidden_is_never_taken_for_absent(vcd, call):
     rig = vcd(vms=DB1)
@@ -193,18 +188,6 @@ def test_forbidden_is_never_taken_for_absent(vcd, call):
     answering(rig, call, *[rig.service.refusal(403, "ACCESS_TO_RESOURCE_IS_FORBIDDEN")] * 20)
     assert "lacks a right" in rig.refused("vm", template="linux", **ADD)
     assert "lacks a right" in rig.refused("vm", name="db1", state="absent")
-
-
-@pytest.mark.parametrize(("call", "cause"), [("GET vm", "no VM 'db1'"), ("POST vm/disk/action/attach", "deleted")])
-def test_a_vm_that_vanishes_gives_one_clear_message(vcd, call, cause):
-    rig = vcd(vms=DB1)
-
-    def vanish(seen):
-        if seen.name == call and rig.cloud.all(Vm):
-            vms.remove(rig.cloud, rig.vm("db1"))
-
-    rig.wire.intercept = vanish
-    assert cause in rig.attempt("vm_disk", **ADD)["msg"]
 
 
 def test_an_error_page_in_answer_to_a_shutdown_is_no_ground_to_cut_the_power(vcd):

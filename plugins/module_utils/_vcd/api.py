@@ -1,28 +1,28 @@
 """Reads, queries and writes within one VDC."""
 
-import math
 import random
-import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from .._model.errors import Conflict, Failed, Refused, listing, unknown
-from .._waiting import polling, timed_out
+from .._model.errors import Conflict, Failed, Refused
+from .._threads import Turns
+from .._waiting import polling
 from .client import Session
-from .errors import ApiError, TaskError, task_error
+from .errors import ApiError
 from .markup import Element, children, qualified, uuid_in
+from .names import Row, like, one, same
+from .tasks import Tasks, running_on
 
 PAGE_SIZE = 128  # the most that a server gives by default
-UNFINISHED = ("queued", "preRunning", "running")
+SENDERS_AT_ONCE = 8  # fewer than the session's requests, so that a write follows the read that it was built from
 _ADMIN_TYPES = {"vm": "adminVM"}
 
 T = TypeVar("T")
-Row = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,10 @@ class Api:
         self.session = session
         self.timeout_seconds: float = options["timeout"]
         self.org: str = options["org"]
+        self.tasks = Tasks(session, self.timeout_seconds)
         self._cache: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-        self._turns: dict[str, threading.RLock] = {}
+        self._turns = Turns()
+        self._senders = threading.Semaphore(SENDERS_AT_ONCE)
         self.vdc_href = self._find_vdc(options["vdc"])
 
     def _find_vdc(self, name: str | None) -> str:
@@ -86,89 +88,44 @@ class Api:
                 return list({row["href"]: row for row in rows}.values())
 
     def turn(self, key: str) -> threading.RLock:
-        """Our own threads queue for a vApp, and then for a disk, rather than collide on it."""
-        return self._turns.setdefault(uuid_in(key), threading.RLock())
+        """Take a vApp's turn before a disk's, never after."""
+        return self._turns[uuid_in(key)]
 
     def idle(self, href: str) -> Element:
         """The entity, read afresh once no task is at work on it. After a lost reply, that task may be our own."""
         entity = self.session.get(href)
         waiting = polling(f"the task that is at work on {entity.get('name')}", self.timeout_seconds)
         next(waiting)
-        while running_tasks(entity):
+        while running_on(entity):
             next(waiting)
             entity = self.session.get(href)
         return entity
 
     def write(self, purpose: str, build: Callable[[], Write | None], task_seconds: float | None = None) -> Element:
         """Send a write and see its task through. A busy entity means: wait, build it anew from a fresh read, retry."""
-        deadline, pause_seconds = time.monotonic() + self.timeout_seconds, 0.05
+        waiting_since, pause_seconds = time.monotonic(), 0.05
         while True:
             try:
-                write = build()
-                return write and self._carry_out(write, task_seconds or self.timeout_seconds)
+                return self._carry_out(build, task_seconds or self.timeout_seconds)
             except ApiError as error:
                 if error.code == "DUPLICATE_NAME":
                     raise Conflict(f"Could not {purpose}. {error}") from error
-                if not error.busy or time.monotonic() > deadline:
+                if not error.busy or self.tasks.stalled(waiting_since):
                     waited = f" in {self.timeout_seconds:g} s" if error.busy else ""
                     raise type(error)(f"Could not {purpose}{waited}. {error}", error.status, error.code) from error
             time.sleep(random.uniform(0.5, 1.5) * pause_seconds)
             pause_seconds = min(pause_seconds * 1.5, 5)
 
-    def _carry_out(self, write: Write, task_seconds: float) -> Element:
-        reply = self.session.send(write.method, write.href, write.body, write.kind)
+    def _carry_out(self, build: Callable[[], Write | None], task_seconds: float) -> Element:
+        with self._senders:
+            if (write := build()) is None:
+                return None
+            reply = self.session.send(write.method, write.href, write.body, write.kind)
         if reply is None and write.method == "POST" and write.body is not None:
             raise Failed(f"{self.session.url} gave an empty answer to a write. It is safe to run the task again.")
         if reply is None or reply.tag == qualified("CatalogItem"):  # an upload's task ends only after its files
             return reply
         # Other replies are new entities, so no task under them is an old one.
         for task in [reply] if reply.tag == qualified("Task") else children(reply, "Tasks/Task"):
-            self._await_task(task, task_seconds)
+            self.tasks.see_through(task, task_seconds)
         return reply
-
-    def _await_task(self, task: Element, task_seconds: float) -> None:
-        deadline = time.monotonic() + task_seconds
-        for _attempt in polling("a task", math.inf):
-            if task.get("status") in UNFINISHED:
-                task = self.session.get(task.get("href"))
-            if task.get("status") == "success":
-                return
-            if task.get("status") not in UNFINISHED:
-                raise task_error(task)
-            if time.monotonic() > deadline:
-                raise TaskError(str(timed_out("its task", task_seconds)))
-
-    def cancel_tasks(self, href: str, operation: str = "") -> None:
-        """Cancel the entity's running tasks whose name holds `operation`."""
-        for task in running_tasks(self.session.get(href)):
-            if operation in task.get("operationName", "").lower():
-                self.session.send("POST", f"{task.get('href')}/action/cancel")
-
-
-def running_tasks(entity: Element) -> list[Element]:
-    return [task for task in children(entity, "Tasks/Task") if task.get("status") in UNFINISHED]
-
-
-def like(name: str) -> str:
-    """A filter value that finds at least this name. Servers differ on escaping, so a wildcard stands for the rest."""
-    return re.sub(r"[^A-Za-z0-9_.-].*", "*", name, count=1, flags=re.DOTALL)
-
-
-def same(name: str, other: str) -> bool:
-    return name.casefold() == other.casefold()
-
-
-def matching(name: str, rows: Iterable[Row]) -> list[Row]:
-    """The rows of exactly that name, or else those that differ from it in case only."""
-    alike = [row for row in rows if same(row["name"], name)]
-    return [row for row in alike if row["name"] == name] or alike
-
-
-def one(option: str, name: str | None, rows: Sequence[Row]) -> Row:
-    """The row of that name; without a name, the only row."""
-    found = matching(name, rows) if name else rows
-    if name and not found:
-        raise unknown(option.replace("_", " "), name, (row["name"] for row in rows))
-    if len(found) != 1:
-        raise Refused(f"Say which '{option}' is meant. The candidates: {listing(row['name'] for row in found)}.")
-    return found[0]

@@ -18,9 +18,9 @@ from .._ovf.parsing import read_descriptor
 from .._ovf.properties import Property
 from .._provider import Provider
 from . import blueprints, creation, hardware, lookup, machines, properties, reading, records, uploading
-from .api import like, same
 from .facts import DiskFacts, VmFacts
 from .markup import children, node
+from .names import like, same
 from .provider import VcdProvider
 
 
@@ -38,7 +38,7 @@ class VcdImporter(Importer):
         self._api, self._show_progress = provider.api, show_progress
 
     def inspect(self, vm: Vm) -> Found:
-        stored = records.entries(self._api.session.get(f"{vm.facts.href}/metadata")).get(records.DEPLOYMENT)
+        stored = records.fetch(self._api, vm.facts.href, records.DEPLOYMENT)
         record = Record.decode(stored, vm.name) if stored else None
         if record is None and vm.facts.importing:  # stopped before its record could be written
             record = Record(Stage.IMPORTING, vm.name, "", (), None, (), (), {})

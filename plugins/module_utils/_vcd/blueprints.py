@@ -7,10 +7,11 @@ from .._model.errors import Refused, listing, unknown
 from .._model.state import Attachment, Blueprint, Nic, Power, Vm
 from .._model.wishes import VmWish
 from . import hardware, lookup, networks, properties
-from .api import Api, like, matching, same
+from .api import Api
 from .errors import ApiError
 from .facts import Recipe, VdcFacts, VmFacts
 from .markup import UUID, Element, child, children, text, uuid_in
+from .names import like, matching, same, spelled
 
 NAME_AT_MOST = 128
 _URN_PATHS = {"vapptemplate": "vAppTemplate/vappTemplate-", "vm": "vAppTemplate/vm-", "catalogitem": "catalogItem/"}
@@ -72,7 +73,7 @@ def blueprint(api: Api, vdc: VdcFacts, wish: VmWish, vm: Vm, origin: str, source
     recipe = Recipe(
         source_href=source,
         vapp=wish.vapp,
-        storage_profile=profile and networks.spelled("storage profile", profile, vdc.storage_profiles),
+        storage_profile=profile and spelled("storage profile", profile, vdc.storage_profiles),
         computer_name=_computer_name(wish, most=15 if windows else 63),
         customize="computer_name" in wish.creation or any(n.mode in ("pool", "static") for n in wish.networks or ()),
         must_grow=not consolidate and any(_grows(wish, each) for each in vm.attachments),

@@ -18,6 +18,7 @@ from .errors import ApiError, reply_error
 from .markup import Element, media, parse
 
 READ_SECONDS = 120
+REQUESTS_AT_ONCE = 16
 _SUPPORTED = re.compile(r"3[7-9]\.\d+")  # Cloud Director 10.4 to 10.6
 
 T = TypeVar("T")
@@ -68,6 +69,7 @@ class Session:
         self._http = secured(_Http(), options, min(READ_SECONDS, options["timeout"]))
         self._transfers = secured(_Http(), options, options.get("stall_timeout") or READ_SECONDS)
         self._lock = threading.Lock()
+        self._requests = threading.Semaphore(REQUESTS_AT_ONCE)
         self._denied: SpindleError | None = None
         self._sdk = _Sdk(self.url, self._negotiate(), self._http)
 
@@ -123,12 +125,12 @@ class Session:
         self._transfers.close()
 
     def get(self, href: str) -> Element:
-        document = self._logged_in(lambda: self._sdk.get_resource(self._ours(href), objectify_results=False))
+        document = self._request(lambda: self._sdk.get_resource(self._ours(href), objectify_results=False))
         return self._checked(document)
 
     def send(self, method: str, href: str, body: Element = None, kind: str | None = None) -> Element:
         details = {"contents": body, "media_type": kind and media(kind), "objectify_results": False}
-        reply = self._logged_in(lambda: self._sdk._do_request(method, self._ours(href), **details))
+        reply = self._request(lambda: self._sdk._do_request(method, self._ours(href), **details))
         return None if reply is None else self._checked(reply)
 
     def _checked(self, document: Element) -> Element:
@@ -142,7 +144,7 @@ class Session:
             with reaching(self.url):
                 checked(self._transfers.put(self._ours(href), data, headers={**headers, **self._bearer()}))
 
-        self._logged_in(attempt)
+        self._request(attempt)
 
     def _bearer(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self._sdk.get_access_token()}"}
@@ -151,21 +153,25 @@ class Session:
         """Hrefs carry the installation's public address. The token goes only to the address that the task gave."""
         return self.url + urlsplit(href)._replace(scheme="", netloc="").geturl()
 
+    def _request(self, request: Callable[[], T]) -> T:
+        try:
+            with self._requests:
+                return self._logged_in(request)
+        except etree.XMLSyntaxError as error:
+            raise Failed(f"{self.url} sent a reply that is not XML. It is safe to run the task again.") from error
+
     def _logged_in(self, request: Callable[[], T]) -> T:
         """A request that meets an expired login was not carried out, so it is safe to send again."""
         token = self._sdk.get_access_token()
         try:
-            try:
-                return request()
-            except ApiError as error:
-                if error.status != 401:
-                    raise
-            with self._lock:
-                if self._sdk.get_access_token() == token:
-                    self.log_in()
             return request()
-        except etree.XMLSyntaxError as error:
-            raise Failed(f"{self.url} sent a reply that is not XML. It is safe to run the task again.") from error
+        except ApiError as error:
+            if error.status != 401:
+                raise
+        with self._lock:
+            if self._sdk.get_access_token() == token:
+                self.log_in()
+        return request()
 
 
 def _base_url(given: str | None) -> str:

@@ -22,7 +22,7 @@ class ApiError(Failed):
     @property
     def busy(self) -> bool:
         """The work was turned away untouched, and may be accepted later."""
-        by_text = re.search(r"is (currently )?busy", str(self))
+        by_text = re.search(r"is (currently )?busy|maximum number of simultaneous operations", str(self))
         return self.status == 429 or self.code in ("BUSY_ENTITY", "OPERATION_LIMITS_EXCEEDED") or bool(by_text)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from .._model.slots import Slot
-from .._model.state import Disk, Sharing, Vm
+from .._model.state import Disk, Power, Sharing, Vm
 from .._model.vm_changes import VmChange
 
 INTERNAL, NAMED = "internal", "named"
@@ -82,6 +82,10 @@ class VdcFacts:
 
 def is_internal(disk: Disk) -> bool:
     return disk.kind == INTERNAL
+
+
+def is_partly_off(vm: Vm) -> bool:
+    return vm.power is Power.OFF and bool(vm.facts.deployed)
 
 
 @dataclass(frozen=True)

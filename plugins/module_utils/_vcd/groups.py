@@ -6,8 +6,9 @@ from dataclasses import replace
 from .._model.errors import Conflict, Refused, listing
 from .._model.group_changes import DeleteGroup, SetGroup
 from .._model.state import Group, Vm, World
-from .api import Api, Write, same
+from .api import Api, Write
 from .markup import Element, children, link, node, text, uuid_in
+from .names import same
 
 _APART = "Anti-Affinity"
 

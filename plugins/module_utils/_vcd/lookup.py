@@ -4,10 +4,11 @@ import re
 
 from .._model.errors import Failed, Refused, listing
 from .._model.wishes import VmWish
-from .api import Api, Row, like, matching, same
+from .api import Api
 from .errors import ApiError
 from .hardware import POWER
 from .markup import UUID, Element, link, uuid_in
+from .names import Row, like, matching, same
 
 _FAILED_CREATION, _UNRESOLVED = "-1", "0"
 

@@ -10,11 +10,12 @@ from .._model.state import Pending, Power, Vm
 from .._model.vm_changes import SetNic, SetVm
 from .._waiting import polling
 from . import lookup, networks, records
-from .api import Api, Write, like
+from .api import Api, Write
 from .errors import ApiError, TaskError
 from .facts import CONSOLIDATION_RIGHT, VdcFacts
 from .hardware import POWER
 from .markup import Element, child, drop, node, put, text, uuid_in
+from .names import like
 
 _AFTER_CORES = ("CpuResourceMhz", "MemoryResourceMb", "MediaSection", "HardwareVersion")
 
@@ -136,7 +137,7 @@ def power_off(api: Api, vm: Vm, force: bool, shutdown_seconds: float) -> None:
             if not isinstance(error, TaskError) and error.code != "BAD_REQUEST":
                 raise  # the guest was never asked, so there is no ground to cut its power
             with suppress(ApiError):  # a shutdown that is still waiting would keep the VM busy
-                api.cancel_tasks(vm.facts.href, "undeploy")
+                api.tasks.cancel(vm.facts.href, "undeploy")
             if not force:
                 raise Failed(f"{error} For a slow guest raise 'shutdown_timeout'; 'force' cuts the power.") from error
     _undeploy(api, vm, "power off", "powerOff")

@@ -8,10 +8,11 @@ from .._model.sizes import MIB
 from .._model.slots import Slot, looks_like_slot
 from .._model.state import Attachment, Disk, Sharing
 from . import records
-from .api import Api, Row, like, matching, same
+from .api import Api
 from .errors import ApiError
 from .facts import ADAPTERS, NAMED, SHARING_TYPES, DiskFacts
 from .markup import UUID, Element, child, children, text, uuid_in
+from .names import Row, like, matching, same
 from .records import Claim, Claims
 
 
@@ -73,7 +74,7 @@ def made_for(api: Api, vm_id: str) -> list[str]:
 
 def claims_on(api: Api, document: Element) -> dict[str, Claim]:
     """Metadata overrides the description, which can change only while the disk is loose."""
-    stored = records.entries(api.session.get(f"{document.get('href')}/metadata")).get(records.CLAIMS)
+    stored = records.fetch(api, document.get("href"), records.CLAIMS)
     return records.decode_claims(stored or records.in_description(text(document, "Description")), document.get("name"))
 
 

@@ -3,22 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from .._model.errors import unknown
 from .._model.state import Nic
-from .api import Api, Write, same
+from .api import Api, Write
 from .hardware import MODES, NO_NETWORK, connections
 from .markup import Element, child, children, node, put, text
+from .names import same, spelled
 
 _AFTER_ADDRESS = ("IpType", "SecondaryIpAddress", "SecondaryIpType", "ExternalIpAddress", "IsConnected")
-
-
-def spelled(what: str, name: str, known: Iterable[str]) -> str:
-    """Cloud Director's own spelling of a name."""
-    names = list(known)
-    alike = [each for each in names if same(each, name)]
-    if name in names or len(alike) == 1:
-        return name if name in names else alike[0]
-    raise unknown(what, name, names)
 
 
 def completed(nic: Nic, known: Iterable[str]) -> Nic:

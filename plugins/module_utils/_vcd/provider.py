@@ -1,25 +1,29 @@
 """Cloud Director as a provider: hands each change to the code that carries it out."""
 
+import threading
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from .._model.changes import Change, Step
 from .._model.disk_changes import AttachDisk, CreateDisk, DestroyDisk, DetachDisk, DiskChange, EditDisk, GrowDisk
-from .._model.errors import Conflict, Refused
+from .._model.errors import Refused
 from .._model.group_changes import SetGroup
-from .._model.state import Power, Vm, World
+from .._model.state import Vm, World
 from .._model.vm_changes import CreateVm, DeleteVm, PowerOff, PowerOn, Remember, SetEntry, SetNic, SetVm
 from .._model.wishes import Request
 from .._provider import Provider
 from .._waiting import polling
-from . import creation, groups, hardware, internal_disks, machines, named_writes, properties, reading, records
+from . import creation, deletion, groups, hardware, internal_disks, machines, named_writes, properties, reading
 from .api import Api
 from .client import Session
-from .facts import Consolidate, Undeploy, is_internal
+from .facts import Consolidate, Undeploy, is_internal, is_partly_off
 from .markup import uuid_in
-from .rules import VcdRules, is_remounted, needs_power_off
+from .rules import VcdRules, is_remounted, is_slowed_by_others, needs_power_off
+
+SLOW_STEPS_AT_ONCE = 8
 
 
 def connect(options: Mapping[str, Any]) -> Provider:
@@ -34,13 +38,14 @@ def connect(options: Mapping[str, Any]) -> Provider:
 
 class VcdProvider(Provider):
     rules = VcdRules()
-    parallel = 8
+    parallel = 128  # steps mostly wait for their tasks; the session bounds the requests
 
     def __init__(self, api: Api, shutdown_seconds: float) -> None:
         self.api = api
         self.scope = f"vcd {uuid_in(api.vdc_href)}"
         self._shutdown_seconds = shutdown_seconds
         self._written: dict[str | None, dict[str, str]] = {}
+        self._slow_steps = threading.Semaphore(SLOW_STEPS_AT_ONCE)
 
     def read(self, request: Request) -> World:
         world = reading.read(self.api, request)
@@ -70,18 +75,20 @@ class VcdProvider(Provider):
 
     def apply(self, world: World, step: Step) -> None:
         try:
-            if step.vm is None:
-                self._apply_alone(world, step.changes[0])
-                return
-            vm = world.vms[step.vm]
-            with self.api.turn(vm.facts.vapp_href):
-                partly_off = vm.power is Power.OFF and vm.facts.deployed
-                if partly_off and any(needs_power_off(vm, change) for change in step.changes):
-                    machines.release(self.api, vm)
-                for batch, changes in groupby(step.changes, _batch):
-                    self._apply_batch(world, vm, batch, list(changes))
+            with self._slow_steps if any(map(is_slowed_by_others, step.changes)) else nullcontext():
+                if step.vm is None:
+                    self._apply_alone(world, step.changes[0])
+                else:
+                    self._apply_to(world, world.vms[step.vm], step.changes)
         finally:
             self.api.forget(*_touched(world, step))
+
+    def _apply_to(self, world: World, vm: Vm, changes: Sequence[Change]) -> None:
+        with self.api.turn(vm.facts.vapp_href):
+            if is_partly_off(vm) and any(needs_power_off(vm, change) for change in changes):
+                machines.release(self.api, vm)
+            for batch, members in groupby(changes, _batch):
+                self._apply_batch(world, vm, batch, list(members))
 
     def _apply_alone(self, world: World, change: Change) -> None:
         match change:
@@ -140,24 +147,9 @@ class VcdProvider(Provider):
             case Consolidate():
                 machines.consolidate(api, vm)
             case DeleteVm():
-                self._delete(vm, change)
+                deletion.delete(api, vm, change)
             case _:
                 raise Refused(f"Cloud Director cannot {change.action} {change.target}.")
-
-    def _delete(self, vm: Vm, change: DeleteVm) -> None:
-        """Named disks die first: once the VM is gone, no rerun would know of them."""
-        document = self.api.idle(vm.facts.href)
-        now = hardware.machine(vm.key, document)
-        slots = {each.slot for each in now.attachments} | set(hardware.named_slots(document).values())
-        protected = records.entries(self.api.session.get(f"{vm.facts.href}/metadata")).get(records.PROTECTION, "")
-        if slots != {each.slot for each in vm.attachments} or now.power is not Power.OFF or str(vm.id) in protected:
-            raise Conflict(f"{vm.name} was changed by somebody else.")
-        if dying := [each for each in change.dying if not is_internal(each.disk)]:
-            named_writes.note_parting(self.api, vm, dying)
-        for each in dying:
-            named_writes.detach(self.api, vm, each)
-            named_writes.destroy(self.api, each.disk)
-        machines.delete(self.api, vm)
 
 
 def _batch(change: Change) -> str:

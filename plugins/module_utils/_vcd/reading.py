@@ -3,9 +3,9 @@
 import math
 import time
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from .._concurrency import each_at_once
 from .._model.disk_changes import in_platform_order
 from .._model.records import decode, decode_pending
 from .._model.slots import parse_slot
@@ -19,7 +19,6 @@ from .facts import VdcFacts, is_internal
 from .markup import Element, children, link, uuid_in
 from .refusals import namesakes
 
-READS_AT_ONCE = 8
 SPARE_DISK_SECONDS = 15
 BULK_FROM = 10  # VMs in a task, from which one listing of the VDC replaces a query for each
 
@@ -65,8 +64,7 @@ def _read(api: Api, request: Request) -> World:
         document = lookup.vm_document(api, wish, in_bulk)
         return None if document is None else _vm(api, wish, document)
 
-    with ThreadPoolExecutor(READS_AT_ONCE) as pool:
-        vms = {vm.key: vm for vm in pool.map(one, request.vms) if vm}
+    vms = {vm.key: vm for vm in each_at_once(one, request.vms) if vm}
     missing = [wish for wish in request.vms if wish.key not in vms and wish.may_create]
     found = {each: disk for each in _references(request, vms) if (disk := named_disks.by_reference(api, each))}
     held = (each.disk for vm in vms.values() for each in (*vm.attachments, *vm.detached, *vm.pending.parted))
@@ -137,7 +135,8 @@ def _outsiders(
     private = {each.disk.id for vm in vms.values() for each in vm.attachments if not each.shared}
     asked = {disk.id: disk for disk in disks if disk.exists and not is_internal(disk) and disk.id not in private}
     listed = {vm.uuid for vm in vms.values()}
-    return {key: tuple(_holders(api, disk, listed, foreseen)) for key, disk in asked.items()}
+    holders = each_at_once(lambda disk: tuple(_holders(api, disk, listed, foreseen)), asked.values())
+    return dict(zip(asked, holders, strict=True))
 
 
 def _holders(api: Api, disk: Disk, listed: set[str | None], foreseen: Mapping[str, Vm | None]) -> Iterable[Holder]:

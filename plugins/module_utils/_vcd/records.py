@@ -81,11 +81,16 @@ def entries(metadata: Element) -> dict[str, str]:
     return {text(each, "Key"): text(each, "TypedValue/Value") for each in general}
 
 
+def fetch(api: Api, href: str, key: str) -> str:
+    """One entry, read afresh. Empty if there is none."""
+    return entries(api.session.get(f"{href}/metadata")).get(key, "")
+
+
 def store(api: Api, href: str, label: str, key: str, record: str) -> None:
     """Set one entry and leave the others. An empty record removes it."""
 
     def build() -> Write | None:
-        if entries(api.session.get(f"{href}/metadata")).get(key, "") == record:
+        if fetch(api, href, key) == record:
             return None
         if not record:
             return Write("DELETE", f"{href}/metadata/{quote(key)}")

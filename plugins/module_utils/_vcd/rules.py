@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from .._model.changes import Change
-from .._model.disk_changes import DiskChange, EditDisk, GrowDisk
+from .._model.disk_changes import AttachDisk, CreateDisk, DiskChange, EditDisk, GrowDisk
 from .._model.errors import Refused
 from .._model.rules import Disruption, Guest, Rules
 from .._model.slots import Slot
 from .._model.state import Attachment, Disk, Power, Sharing, Vm, World
-from .._model.vm_changes import SetVm
+from .._model.vm_changes import CreateVm, PowerOff, SetVm
 from .._model.wishes import DiskWish, State, VmWish
 from . import layout, records, refusals
-from .facts import INTERNAL, NAMED, Consolidate, DiskFacts, Undeploy, is_internal
-from .networks import spelled
+from .facts import INTERNAL, NAMED, Consolidate, DiskFacts, Undeploy, is_internal, is_partly_off
+from .names import spelled
 from .options import CREATION
 
 _PLACEMENT = "Cloud Director places VMs itself: give 'vdc', and 'vapp' or 'storage_profile' if you like."
@@ -92,8 +92,7 @@ class VcdRules(Rules):
         if vm.facts.owes_consolidation and wish.creation.get("consolidate_disks"):
             return [Consolidate(vm.key)]
         refusals.check_growth(vm, changes)
-        partly_off = vm.power is Power.OFF and vm.facts.deployed
-        return [Undeploy(vm.key)] if partly_off and wish.state is State.STOPPED else []
+        return [Undeploy(vm.key)] if is_partly_off(vm) and wish.state is State.STOPPED else []
 
     def disruption(self, vm: Vm, change: Change) -> Disruption:
         if isinstance(change, GrowDisk) and change.by_itself:
@@ -117,6 +116,17 @@ def needs_power_off(vm: Vm, change: Change) -> bool:
         cold_bus = change.attachment.slot is not None and change.attachment.slot.bus in ("ide", "nvme")
         return cold_bus or change.attachment.sharing is Sharing.RESERVATIONS or vm.power is Power.SUSPENDED
     return isinstance(change, Consolidate)
+
+
+def is_slowed_by_others(change: Change) -> bool:
+    """Copying or zeroing a disk and shutting a guest down take longer side by side, and could miss their deadline."""
+    if isinstance(change, EditDisk):
+        return change.alters("storage_policy")
+    if isinstance(change, AttachDisk):
+        return bool(change.attachment.storage_policy != change.disk.facts.storage_profile)
+    if isinstance(change, (CreateDisk, GrowDisk)):
+        return change.attachment.shared  # a shared disk is thick
+    return isinstance(change, (CreateVm, Consolidate, PowerOff))
 
 
 def is_remounted(change: EditDisk) -> bool:

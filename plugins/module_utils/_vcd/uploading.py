@@ -11,9 +11,10 @@ from .._ovf.document import attribute
 from .._ovf.package import Content, Package
 from .._ovf.progress import Progress
 from .._waiting import polling
-from .api import Api, Write, one, same
+from .api import Api, Write
 from .errors import ApiError, task_error
 from .markup import Element, child, children, link, node, parse
+from .names import one, same
 
 PIECE_BYTES = 8 << 20
 _READY, _FAILED = "8", "-1"
@@ -48,7 +49,7 @@ def _items_called(api: Api, catalog: str, name: str) -> list[str]:
 def _remove_item(api: Api, href: str, name: str) -> None:
     template = child(api.session.get(href), "Entity").get("href")
     with suppress(ApiError):  # a task that is past cancelling ends by itself
-        api.cancel_tasks(template)
+        api.tasks.cancel(template)
     api.write(f"delete the temporary template {name}", lambda: Write("DELETE", href))
 
 
