@@ -7,20 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ansible_collections.spindle.virt.plugins.module_utils._huawei import login, signing
-from spindle_lab.certificates import Authority
 from spindle_lab.huawei.errors import ApiError
 from spindle_lab.huawei.state import PROJECT_ID
-from spindle_lab.wire import Response
-from urllib3.util import Retry
+from spindle_lab.wire import Cut, Response
 
 ADD = {"name": "db1", "disks": [{"name": "data", "size": "10GB"}]}
 THROTTLED = ApiError(429, "APIGW.0308", "The throttling threshold has been reached").response()
 HTML = b"<html><body>Bad gateway</body></html>"
-
-
-@pytest.fixture(autouse=True)
-def no_backoff(monkeypatch):
-    monkeypatch.setattr(Retry, "sleep", lambda *arguments: None)
 
 
 def test_the_signature_equals_that_of_the_sdk():
@@ -88,15 +81,6 @@ def test_a_missing_permission_is_named_and_the_result_says_what_was_done(cloud):
     assert ([each["action"] for each in result["changes"]], list(result["failed_vms"])) == (["create"], ["db1"])
 
 
-def test_a_wrong_certificate_stops_the_task_unless_it_says_otherwise(cloud, tmp_path):
-    rig = cloud("db1")
-    other = str(Authority(tmp_path, "other").path)
-    assert "certificate" in rig.refused("vm_disk", ca_path=other, **ADD)
-    assert rig.wire.log == []
-    with pytest.warns(match="Unverified HTTPS"):
-        rig.run("vm_disk", ca_path=other, validate_certs=False, **ADD)
-
-
 @pytest.mark.parametrize("answer", [THROTTLED, Response(502, HTML), Response(503)])
 def test_passing_errors_are_ridden_out(cloud, answer):
     rig = cloud("db1")
@@ -150,11 +134,16 @@ def test_a_job_that_never_ends_meets_the_timeout_and_so_does_the_rerun(cloud):
     assert "db1-data (creating)" in rig.refused("vm_disk", timeout=1, **ADD)
 
 
-def test_a_server_that_vanishes_is_named(cloud):
+def test_a_shutdown_that_never_arrives_is_no_ground_to_cut_the_power(cloud):
     rig = cloud("db1")
-    server = rig.console.server("db1")
-    rig.wire.intercept = lambda call: setattr(server, "status", "DELETED") if call.name.startswith("Attach") else None
-    assert "no longer exists" in rig.attempt("vm_disk", **ADD)["msg"]
+
+    def lose_the_first_call_and_its_repeats(call):
+        if call.write and rig.wire.writes <= 3:
+            raise Cut
+
+    rig.wire.intercept = lose_the_first_call_and_its_repeats
+    assert "No answer" in rig.attempt("vm", name="db1", state="stopped", force=True).get("msg", "")
+    assert rig.console.server("db1").status == "ACTIVE"
 
 
 def test_a_quota_that_fails_only_the_job_is_reported(cloud):

@@ -1,7 +1,6 @@
-"""Every write of a scenario, refused, left without a reply, or made the run's last."""
+"""What tests/sweep does not ask of every provider: no failure after a lost reply, and volumes flagged by hand."""
 
 import pytest
-from urllib3.util import Retry
 
 CONSENT = {"allow_power_off": True, "allow_cluster_outage": True}
 QUORUM = {"name": "quorum", "size": "10GB", "sharing": "reservations"}
@@ -28,18 +27,28 @@ SCENARIOS = {
 }
 
 
-@pytest.mark.parametrize("fault", ["fail_write", "drop_reply", "cut_from_write"])
-@pytest.mark.parametrize("scenario", SCENARIOS)
-def test_a_rerun_reaches_the_state_of_an_undisturbed_run(cloud, monkeypatch, scenario, fault):
-    monkeypatch.setattr(Retry, "sleep", lambda *arguments: None)
+def disturbed(cloud, scenario, fault):
+    """For each write: the rig after a run with the fault there, that run's result, and the state to reach."""
     estate, module, task = SCENARIOS[scenario]
-    undisturbed = cloud(**estate)
-    undisturbed.run(module, **task, **CONSENT)
-    for number in range(1, undisturbed.wire.writes + 1):
+    calm = cloud(**estate)
+    calm.run(module, **task, **CONSENT)
+    assert calm.wire.writes > 1
+    for number in range(1, calm.wire.writes + 1):
         rig = cloud(**estate)
         setattr(rig.wire, fault, number)
-        first = rig.attempt(module, **task, **CONSENT)
-        assert not (fault == "drop_reply" and first.get("failed")), first["msg"]
+        yield rig, rig.attempt(module, **task, **CONSENT), calm.service.snapshot()
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_lost_reply_is_made_good_in_the_same_run(cloud, scenario):
+    for rig, result, expected in disturbed(cloud, scenario, "drop_reply"):
+        assert (result.get("msg"), rig.service.snapshot()) == (None, expected)
+
+
+@pytest.mark.parametrize("scenario", ["reorder", "delete"])
+def test_a_rerun_honours_the_flag_of_a_volume_that_has_no_record(cloud, scenario):
+    _estate, module, task = SCENARIOS[scenario]
+    for rig, _result, expected in disturbed(cloud, scenario, "cut_from_write"):
         rig.wire.reset()
         rig.run(module, **task, **CONSENT)
-        assert rig.service.snapshot() == undisturbed.service.snapshot(), f"write {number}"
+        assert rig.service.snapshot() == expected

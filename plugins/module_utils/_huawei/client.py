@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 import uuid
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
@@ -11,17 +10,17 @@ from typing import Any
 import requests
 
 from .._http import reaching, retries, secured
-from .._model.errors import Refused, listing
+from .._model.errors import Failed, Refused, listing
+from .._threads import Pace
 from .._waiting import polling
 from . import login
-from .errors import Rejected, from_job, from_reply
+from .errors import Rejected, Unanswered, from_job, from_reply
 from .signing import query_text, signed_headers
 
 Json = dict[str, Any]
 
 READ_SECONDS = 60
 PAGE_SIZE = 1000
-POLLS_PER_SECOND = 80  # over all of a task's jobs; there is no long poll
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Client:
         read_seconds = min(READ_SECONDS, self.timeout_seconds)
         self._session = secured(requests.Session(), options, read_seconds, retries(("GET", "POST", "PUT", "DELETE")))
         self._session_for_once = secured(requests.Session(), options, read_seconds)
-        self._pace = threading.Lock()
+        self._pace = Pace()
         self._login = threading.Lock()
         self._logged_in = False
         self._rejected_login: Rejected | None = None
@@ -88,10 +87,7 @@ class Client:
         return self._send(call)
 
     def _send(self, call: Call) -> Json:
-        for _attempt in polling(f"Huawei Cloud to stop throttling (HTTP 429) and {call.what}", self.timeout_seconds, 1):
-            reply = self._exchange(call)
-            if reply.status_code != 429:
-                break
+        reply = self._reply(call)
         try:
             body = reply.json() if reply.content or call.method == "GET" else {}
         except ValueError:
@@ -102,6 +98,14 @@ class Client:
         if reply.status_code == 401:
             self._rejected_login = error
         raise error
+
+    def _reply(self, call: Call) -> requests.Response:
+        attempts = polling(f"Huawei Cloud to stop throttling (HTTP 429) and {call.what}", self.timeout_seconds, 1)
+        try:
+            replies = (self._exchange(call) for _attempt in attempts)
+            return next(reply for reply in replies if reply.status_code != 429)
+        except Failed as error:
+            raise Unanswered(str(error)) from error
 
     def _exchange(self, call: Call) -> requests.Response:
         url = self.endpoints[call.service] + call.path.replace("{project}", self.project_id)
@@ -157,8 +161,7 @@ class Client:
                 raise from_job(call.what, job)
             if job["status"] == "SUCCESS":
                 break
-            with self._pace:
-                time.sleep(1 / POLLS_PER_SECOND)
+            self._pace.wait()
         return {**reply, "entities": job.get("entities") or {}}
 
 

@@ -1,4 +1,4 @@
-"""Huawei Cloud's ways of saying no, as one kind of error."""
+"""Huawei Cloud's ways of saying no."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -28,6 +28,10 @@ class Rejected(Failed):
     def not_found(self) -> bool:
         """The gateway's own 404 means an unknown path, and one with no code comes from some other server."""
         return self.status == 404 and bool(self.code) and not self.code.startswith("APIGW")
+
+
+class Unanswered(Failed):
+    """The service could not be reached, or kept throttling."""
 
 
 def from_reply(what: str, status: int, body: object, secrets: Iterable[str | None] = ()) -> Rejected:

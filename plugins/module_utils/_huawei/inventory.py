@@ -1,9 +1,8 @@
 """Reading servers, volumes and groups as the API gives them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Sequence
 
+from .._concurrency import each_at_once
 from .._model.errors import Refused, listing
 from .._model.wishes import VmWish
 from .client import Client, Json
@@ -14,19 +13,10 @@ VOLUMES = "/v2/{project}/cloudvolumes"
 ATTACHED = "os-extended-volumes:volumes_attached"
 ZONE = "OS-EXT-AZ:availability_zone"
 
-READS_AT_ONCE = 8
 LOOKUPS_AT_MOST = 20  # for more names, one list of all servers is cheaper
 _GONE = ("DELETED", "SOFT_DELETED")
 _PASSING = ("BUILD", "REBOOT", "HARD_REBOOT", "RESIZE", "VERIFY_RESIZE", "REVERT_RESIZE", "MIGRATING", "REBUILD")
 _VOLUME_PASSING = ("creating", "downloading", "attaching", "detaching", "extending", "deleting")
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
-
-def each_read(read: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    with ThreadPoolExecutor(READS_AT_ONCE) as pool:
-        return list(pool.map(read, items))
 
 
 def server_busy(server: Json) -> bool:
@@ -61,11 +51,11 @@ class Inventory:
         by_name: dict[str, list[Json]] = {}
         names = [wish.name for wish in wishes if not wish.uuid]
         filters = [{}] if len(names) > LOOKUPS_AT_MOST else [{"name": name} for name in names]
-        lists = each_read(lambda query: self._client.pages("ecs", f"{SERVERS}/detail", "servers", **query), filters)
+        lists = each_at_once(lambda query: self._client.pages("ecs", f"{SERVERS}/detail", "servers", **query), filters)
         for server in {each["id"]: each for listed in lists for each in listed}.values():
             if server["status"] not in _GONE:  # the name filter is fuzzy too
                 by_name.setdefault(server["name"], []).append(server)
-        found = each_read(lambda wish: self._meant(wish, by_name), wishes)
+        found = each_at_once(lambda wish: self._meant(wish, by_name), wishes)
         servers = {wish.key: server for wish, server in zip(wishes, found, strict=True) if server}
         if new := [wish for wish in wishes if wish.may_create and wish.key not in servers]:
             self._check_spelling(new)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from .._concurrency import each_at_once
 from .._model.errors import Refused, listing
 from .._model.records import decode_pending
 from .._model.sizes import MIB
@@ -15,17 +16,7 @@ from .blueprints import blueprint
 from .catalog import Catalog
 from .client import Json
 from .facts import PlaceFacts, RegionFacts, ServerFacts
-from .inventory import (
-    ATTACHED,
-    ZONE,
-    Inventory,
-    each_read,
-    fixed_address,
-    group_called,
-    holder_ids,
-    server_busy,
-    volume_busy,
-)
+from .inventory import ATTACHED, ZONE, Inventory, fixed_address, group_called, holder_ids, server_busy, volume_busy
 from .order import Place, behind_gaps, in_order
 from .records import Claim
 from .volumes import Volumes
@@ -57,7 +48,7 @@ class Reading:
         for server in filter(server_busy, self._servers.values()):
             raise Unsettled(f"{server['name']} ({server.get('OS-EXT-STS:task_state') or server['status']})")
         ids = [server["id"] for server in self._servers.values()]
-        self._devices = dict(zip(ids, each_read(inventory.block_devices, ids), strict=True))
+        self._devices = dict(zip(ids, each_at_once(inventory.block_devices, ids), strict=True))
         self._volumes = Volumes(inventory.volumes(), lambda server_id: bool(self._other_server(server_id)))
         self._groups = inventory.groups() if request.vms else []
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from .._model.changes import Change
-from .._model.disk_changes import AttachDisk, DestroyDisk, EditDisk
+from .._model.disk_changes import AttachDisk, EditDisk
 from .._model.errors import Refused, listing, unknown
 from .._model.group_changes import JoinGroup
 from .._model.state import Attachment, Sharing, Vm, World
@@ -53,8 +53,6 @@ def _check_change(world: World, vm: Vm, change: Change) -> None:
         raise Refused(f"{vm.name} is on {subnets}. On Huawei Cloud NICs are set at creation; use the console.")
     if isinstance(change, JoinGroup) and vm.groups:
         raise Refused(f"{vm.name} is in the server group {listing(vm.groups)}, and can be in only one. Take it out.")
-    if isinstance(change, DestroyDisk):
-        check_destroyable(change.attachment)
 
 
 def _check_holders(world: World, held: Attachment) -> None:

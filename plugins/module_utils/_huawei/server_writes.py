@@ -8,15 +8,14 @@ from typing import Any
 
 from .._model.errors import Failed
 from .._model.records import encode, encode_pending
-from .._model.sizes import GIB
 from .._model.state import Attachment, Pending, Vm
 from .._model.vm_changes import DeleteVm
 from .._waiting import polling
 from . import records
 from .client import Call, Json, new_token
-from .errors import Rejected
+from .errors import Rejected, Unanswered
 from .inventory import SERVERS, holder_ids
-from .volume_writes import VolumeWrites
+from .volume_writes import VolumeWrites, size_gb
 from .writing import Write, Writer
 
 
@@ -36,7 +35,7 @@ class ServerWrites:
             "availability_zone": vm.facts.zone,
             "vpcid": recipe.vpc_id,
             "nics": [{"subnet_id": each} for each in recipe.subnet_ids],
-            "root_volume": {"volumetype": boot.type, "size": (boot.size_bytes or 0) // GIB},
+            "root_volume": {"volumetype": boot.type, "size": size_gb(boot)},
             "security_groups": [{"id": each} for each in recipe.security_group_ids],
             "key_name": creation.get("key_name"),
             "user_data": base64.b64encode(creation.get("user_data", "").encode()).decode(),
@@ -62,8 +61,8 @@ class ServerWrites:
         try:
             self._power(vm, f"shut down {vm.name}", action("SOFT"), "SHUTOFF", self._shutdown_seconds)
         except Failed as error:
-            if isinstance(error, Rejected) and error.status:  # the request was refused; the guest was not asked
-                raise
+            if isinstance(error, Unanswered) or (isinstance(error, Rejected) and error.status):
+                raise  # the guest may never have been asked, so there is no ground to cut its power
             if not force:
                 raise Failed(f"{error} Shut it down from inside, or set 'force: true' to cut its power.") from error
             self._power(vm, f"cut the power of {vm.name}", action("HARD"), "SHUTOFF")

@@ -1,12 +1,12 @@
 """Carrying out changes to volumes, and to how servers hold them."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
 from .._model.disk_changes import EditDisk
 from .._model.sizes import GIB
 from .._model.state import Attachment, Disk, Vm
+from .._threads import Turns
 from .._waiting import polling
 from . import records
 from .client import Call, new_token
@@ -20,7 +20,7 @@ _ORDERS = "/v2.1/{project}/cloudvolumes"
 class VolumeWrites:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._turns: dict[str, threading.Lock] = {}
+        self._turns = Turns()  # a volume takes one attach or detach at a time
 
     def create(self, owners: Sequence[Vm], held: Attachment) -> None:
         """The call that makes the volume also records its name."""
@@ -30,7 +30,7 @@ class VolumeWrites:
             metadata |= records.claim_entry(vm, held)
         volume = {
             "name": disk.facts.name,
-            "size": _gb(disk),
+            "size": size_gb(disk),
             "volume_type": disk.type,
             "availability_zone": disk.facts.zone,
             "multiattach": disk.facts.multiattach,
@@ -44,9 +44,9 @@ class VolumeWrites:
                 return
 
     def grow(self, disk: Disk) -> None:
-        body = {"os-extend": {"new_size": _gb(disk)}}
+        body = {"os-extend": {"new_size": size_gb(disk)}}
         call = Call(f"grow volume {disk.facts.name}", "evs", "POST", f"{_ORDERS}/{disk.id}/action", body)
-        self._writer.carry_out(Write(call, lambda seen: seen.volume.get("size", 0) >= _gb(disk), volume_id=disk.id))
+        self._writer.carry_out(Write(call, lambda seen: seen.volume.get("size", 0) >= size_gb(disk), volume_id=disk.id))
 
     def destroy(self, disk: Disk) -> None:
         call = Call(f"delete volume {disk.facts.name}", "evs", "DELETE", f"{VOLUMES}/{disk.id}")
@@ -58,7 +58,7 @@ class VolumeWrites:
         self.record(vm, held)
         body = {"volumeAttachment": {"volumeId": disk.id}}
         call = Call(f"attach {disk.facts.name} to {vm.name}", "ecs", "POST", f"{SERVERS}/{vm.id}/attachvolume", body)
-        with self._turn(disk):
+        with self._turns[disk.id]:
             self._writer.carry_out(Write(call, lambda seen: _agreed(seen, disk, vm) == {True}, vm.id, disk.id))
         if held.auto_delete:
             self._flag(vm, held)
@@ -68,7 +68,7 @@ class VolumeWrites:
         if held.name or records.is_marked(vm, held):
             self.record(vm, held)
         call = Call(f"detach {disk.facts.name} from {vm.name}", "ecs", "DELETE", _on(vm, "detachvolume", disk))
-        with self._turn(disk):
+        with self._turns[disk.id]:
             self._writer.carry_out(Write(call, lambda seen: _agreed(seen, disk, vm) == {False}, vm.id, disk.id))
 
     def edit(self, vm: Vm, change: EditDisk) -> None:
@@ -81,9 +81,9 @@ class VolumeWrites:
         disk, entry = held.disk, records.claim_entry(vm, held, dying)
         needed = held.name or dying or disk.facts.records or (held.shared and disk.facts.scsi)
         if needed and not entry.items() <= disk.facts.records.items():
-            self.set_records(disk, entry)
+            self._set_records(disk, entry)
 
-    def set_records(self, disk: Disk, entries: Mapping[str, str]) -> None:
+    def _set_records(self, disk: Disk, entries: Mapping[str, str]) -> None:
         call = Call(f"record the name of {disk.facts.name}", "evs", "POST", _metadata(disk), {"metadata": entries})
         self._writer.carry_out(
             Write(call, lambda seen: entries.items() <= own_metadata(seen.volume).items(), None, disk.id)
@@ -103,10 +103,6 @@ class VolumeWrites:
         call = Call(f"set auto_delete of {disk.facts.name}", "ecs", "PUT", _on(vm, "block_device", disk), body)
         self._writer.carry_out(Write(call, shown, vm.id))
 
-    def _turn(self, disk: Disk) -> threading.Lock:
-        """A volume takes one attach or detach at a time."""
-        return self._turns.setdefault(disk.id, threading.Lock())
-
 
 def _agreed(seen: Sighting, disk: Disk, vm: Vm) -> set[bool]:
     """What ECS and EVS each say of whether the server holds the volume."""
@@ -114,7 +110,7 @@ def _agreed(seen: Sighting, disk: Disk, vm: Vm) -> set[bool]:
     return {by_ecs, bool(seen.volume) and vm.id in holder_ids(seen.volume)}
 
 
-def _gb(disk: Disk) -> int:
+def size_gb(disk: Disk) -> int:
     return (disk.size_bytes or 0) // GIB
 
 
