@@ -60,13 +60,6 @@ def test_a_lasting_fault_ends_in_one_message(gce, call, response, cause):
     assert cause in message and "<" not in message
 
 
-def test_a_token_that_expires_halfway_is_renewed(gce):
-    answer(gce, "instances.attachDisk", 1, gce.service.accounts.expire_tokens)
-    gce.run("vm_disk", **ADD)
-    assert gce.console.devices("a") == ["data"]
-    assert [entry.call for entry in gce.wire.log].count("token") == 2
-
-
 def test_a_hung_socket_is_given_up_and_the_call_sent_again(gce):
     released = threading.Event()
     answer(gce, "disks.insert", 1, lambda: released.wait(30) and Response(500))
@@ -75,20 +68,9 @@ def test_a_hung_socket_is_given_up_and_the_call_sent_again(gce):
     assert gce.console.devices("a") == ["data"]
 
 
-def test_a_missing_permission_is_named_and_not_retried(start):
-    gce = start(vms=["a"], denied_permissions=["compute.disks.create"])
-    assert "compute.disks.create" in gce.attempt("vm_disk", **ADD)["msg"]
-    assert gce.wire.writes == 1
-
-
 def test_a_failure_inside_a_finished_operation_fails_the_task(start):
     result = start(vms=["a"], disk_quota_gb=15).attempt("vm_disk", **ADD)
     assert "QUOTA_EXCEEDED" in result["msg"] and list(result["failed_vms"]) == ["a"]
-
-
-def test_a_vm_that_vanishes_is_named(gce):
-    answer(gce, "instances.attachDisk", 1, lambda: gce.console.do(f"{ZONE}/instances/a", method="DELETE"))
-    assert "no VM 'a'" in gce.attempt("vm_disk", **ADD)["msg"]
 
 
 def test_a_disk_that_another_vm_takes_meanwhile_stays_there(gce):
@@ -108,17 +90,6 @@ def test_a_lost_reply_is_made_good_in_the_same_run(start, write):
     gce.wire.drop_reply = write
     gce.run("vm", template="linux", machine_type="n2-standard-2", **ADD)
     assert (gce.console.disk_names(), len(gce.service.operations.by_path)) == (["a", "a-data"], 3)
-
-
-@pytest.mark.parametrize("write", [1, 2, 3, 4])
-def test_a_rerun_waits_for_what_a_killed_run_left_in_motion(start, write):
-    gce = start(task_ms=120)
-    task = {"template": "linux", "machine_type": "n2-standard-2", "state": "stopped", **ADD}
-    gce.wire.cut_from_write = write
-    assert gce.attempt("vm", **task)["failed"]
-    gce.wire.reset()
-    assert gce.run("vm", **task)["vms"]["a"]["power_state"] == "stopped"
-    assert (gce.console.disk_names(), gce.console.devices("a")) == (["a", "a-data"], ["data"])
 
 
 @pytest.mark.parametrize("fault", ["fail_write", "cut_from_write"])

@@ -67,6 +67,11 @@ def test_metadata_changes_key_by_key(start):
     assert gce.console.instance("db").metadata.values == expected
 
 
+def test_metadata_that_is_too_large_is_refused_before_any_other_change(gce):
+    settings = {"small": "1", "startup-script": "x" * 300_000}
+    assert "256 KB" in gce.refused("vm", name="a", advanced_settings=settings)
+
+
 def test_interfaces_go_by_network_or_subnetwork_and_are_set_only_at_creation(start):
     gce = start(networks=[VPC, {"name": "beat", "subnetworks": ["only"]}])
     result = gce.converge("vm", networks=[{"name": "Front", "ip": "10.0.0.9"}, {"name": "beat"}], **NEW)

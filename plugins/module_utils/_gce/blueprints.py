@@ -13,7 +13,6 @@ from .facts import Device, Machine, Recipe, VmFacts, disk_facts
 from .names import checked, leaf, scope_of
 
 BOOT_DEVICE = "persistent-disk-0"
-METADATA_VALUE_BYTES_AT_MOST = 256 * 1024
 
 
 def blueprint(
@@ -94,6 +93,5 @@ def _check_no_leftover(wish: VmWish, disk: Disk, disks: Mapping[str, Disk]) -> N
 def _metadata(wish: VmWish) -> dict[str, str]:
     metadata = {"user-data": wish.creation.get("user_data", ""), **(wish.advanced_settings or {})}
     for key, value in metadata.items():
-        if len(value.encode()) > METADATA_VALUE_BYTES_AT_MOST:
-            raise Refused(f"The metadata '{key}' of {wish.key} is larger than Compute Engine's limit of 256 KB.")
+        refusals.check_metadata(wish.key, key, value)
     return {key: value for key, value in metadata.items() if value}

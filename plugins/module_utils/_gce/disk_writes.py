@@ -1,12 +1,10 @@
 """Carrying out changes to disks. A record is written before the change that it describes, so that none is lost."""
 
-import threading
-from collections import defaultdict
-
 from .._model.disk_changes import AttachDisk, CreateDisk, EditDisk, GrowDisk
 from .._model.errors import Conflict, listing
 from .._model.sizes import GIB
 from .._model.state import Attachment, Disk, Sharing, Vm, World
+from .._threads import Turns
 from . import records
 from .client import Client, Json
 from .disk_types import BALANCED, WRITING, is_hyperdisk, least_iops
@@ -32,7 +30,7 @@ def replica_zones(disk: Disk) -> Json:
 class DiskWrites:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)  # the VMs of a shared disk take turns
+        self._turns = Turns()  # the VMs of a shared disk take turns
 
     def create(self, world: World, change: CreateDisk) -> None:
         disk, facts = change.disk, disk_facts(change.disk)

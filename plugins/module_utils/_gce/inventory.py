@@ -1,13 +1,12 @@
 """Instances and disks in bulk. The number of requests follows the task, not the size of the project."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 
+from .._concurrency import each_at_once
 from .client import Client, Json
 from .names import leaf, path_of, scope_of
 
 TERMS_AT_ONCE = 40  # keeps a filter within the length of a URL
-READS_AT_ONCE = 8
 
 Lists = list[tuple[str, str]]  # a collection, and a filter on it
 
@@ -60,6 +59,5 @@ class Inventory:
         return self._fetch(lists, "beta")
 
     def _fetch(self, lists: Lists, version: str) -> dict[str, Json]:
-        with ThreadPoolExecutor(READS_AT_ONCE) as pool:
-            answers = list(pool.map(lambda each: list(self._client.pages(each[0], each[1] or None, version)), lists))
+        answers = each_at_once(lambda each: list(self._client.pages(each[0], each[1] or None, version)), lists)
         return {path_of(item["selfLink"]): item for pages in answers for page in pages for item in _items(page)}

@@ -10,7 +10,7 @@ from .._model.wishes import DiskWish
 from . import records
 from .disk_types import LARGEST_GIB, TYPES, WRITING, default_type
 from .facts import DiskFacts, disk_facts, vm_facts
-from .names import fitted, region_of, scope_of
+from .names import fitted, leaf, region_of, scope_of
 
 
 def scope_for(vm_path: str, wish: DiskWish) -> str:
@@ -47,7 +47,7 @@ def data_disk(existing: Mapping[str, Disk], owners: Sequence[Vm], wish: DiskWish
 
 def _free_path(existing: Mapping[str, Disk], vm_path: str, wish: DiskWish) -> str:
     """`<vm>-<name>`, numbered if that is recorded as another's. An unrecorded one may be the disk that is meant."""
-    vm_name = vm_path.rpartition("/")[2]
+    vm_name = leaf(vm_path)
     stem = f"{vm_name}-{wish.name}"
     names = (fitted(stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
     paths = (f"{scope_for(vm_path, wish)}/disks/{name}" for name in names)

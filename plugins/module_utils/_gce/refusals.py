@@ -8,11 +8,13 @@ from .._model.disk_changes import AttachDisk, EditDisk
 from .._model.errors import Refused, listing
 from .._model.group_changes import JoinGroup
 from .._model.state import Attachment, Sharing, Vm, World
-from .._model.vm_changes import SetNic, SetVm
+from .._model.vm_changes import SetEntry, SetNic, SetVm
 from .disk_types import TYPES, WRITING, DiskType, default_type, is_hyperdisk, suits
 from .facts import device_name, disk_facts, vm_facts, world_facts
 from .names import leaf, scope_of
 from .records import OWNERS_AT_MOST
+
+METADATA_VALUE_BYTES_AT_MOST = 256 * 1024
 
 
 def check_vm(after: World, vm: Vm, changes: Sequence[Change]) -> None:
@@ -26,6 +28,8 @@ def check_vm(after: World, vm: Vm, changes: Sequence[Change]) -> None:
             case SetVm(field="machine_type"):
                 for held in vm.attachments:
                     check_suits(vm, held)
+            case SetEntry():
+                check_metadata(vm.name, change.key, change.after)
             case SetNic():
                 raise Refused(
                     f"{vm.name} would need {change.target} changed ({change.detail}), but on Compute Engine 'networks' "
@@ -35,6 +39,11 @@ def check_vm(after: World, vm: Vm, changes: Sequence[Change]) -> None:
                 _check_join(after, vm, change.name)
     if any(isinstance(change, (AttachDisk, SetVm)) for change in changes):
         _check_room(after, vm)
+
+
+def check_metadata(vm_name: str, key: str, value: str) -> None:
+    if len(value.encode()) > METADATA_VALUE_BYTES_AT_MOST:
+        raise Refused(f"The metadata '{key}' of {vm_name} is larger than Compute Engine's limit of 256 KB.")
 
 
 def check_suits(vm: Vm, held: Attachment) -> None:
