@@ -16,9 +16,8 @@ from . import _bytecode  # noqa: F401
 from ..module_utils._loop import Loop
 from ..module_utils._tasks.task import Run, Task
 
-# Ansible loads action plugins before it forks, so the default provider is imported once and not in every task.
-with suppress(ImportError):
-    from ..module_utils._vsphere.provider import connect  # noqa: F401
+with suppress(ImportError):  # pyVmomi is needed only by its users
+    from ..module_utils._vsphere import preloading  # noqa: F401
 
 _LOOP = Loop()  # each task has a process of its own, which its loop items share
 

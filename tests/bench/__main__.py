@@ -20,6 +20,7 @@ MEASUREMENTS = {
     "growth": against_peer.growing_fleet,
     "ovf-memory": ovf_memory.packages,
     "surveys": by_itself.surveys,
+    "searches": by_itself.searches,
     "role": by_itself.clusters,
     "order": by_itself.reversed_order,
     **{provider: partial(by_itself.twelve_disks, provider) for provider in ("gce", "huawei", "vcd")},

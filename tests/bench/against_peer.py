@@ -171,4 +171,11 @@ def growing_fleet():
 def empty_playbook():
     for side in (OURS, PEER):
         timed(side, Server({}), [])  # fills the caches
-    yield {"empty playbook (s)": middle([timed(OURS, Server({}), []) for _run in range(RUNS * 3)]).seconds}
+    plays = {
+        "empty playbook (s)": {"tasks": []},
+        "debug on 16 hosts (s)": {"tasks": [{"debug": {}}], "hosts": extra_vms(16)},
+    }
+    yield {
+        title: middle([timed(OURS, Server({}), **play) for _run in range(RUNS * 3)]).seconds
+        for title, play in plays.items()
+    }

@@ -55,6 +55,19 @@ def reversed_order():
         yield _row(f"disk_order reverses {count} disks", *_after(setup, tasks, lab))
 
 
+def searches():
+    """The two changes that must look at other VMs all over the inventory."""
+    vm, disk = {"name": "extra-00001", "folder": "extra"}, {"name": "data", "size": "1GB"}
+    detach = [{"spindle.virt.vm_disk": {**vm, "disks": [each]}} for each in (disk, {"name": "data", "state": "absent"})]
+    works = {
+        "attaching a detached disk by its name": (detach, detach[:1]),
+        "mapping a new LUN": ([], [{"spindle.virt.vm_rdm": {**vm, "luns": [{"lun": lun(1)}]}}]),
+    }
+    for title, (setup, tasks) in works.items():
+        for count in (10, 10_000):
+            yield _row(f"{title}, among {count:,} VMs", *_after(setup, tasks, partial(lab, extra_vms=count)))
+
+
 def clusters():
     estate = {"hosts": [{"name": "esx{n}", "count": 5}], "luns": [{"id": lun(1), "count": 30}]}
     for nodes, luns in ((2, 3), (5, 30)):

@@ -14,7 +14,8 @@ from ovf.packages import VMDK_HEADER, fixture, manifest
 from pyVmomi import vim
 from support.vsphere import connected
 
-from .stage import OURS, PEER, RUNS, first_and_again, lab
+from .against_peer import compared
+from .stage import OURS, PEER, RUNS, lab
 
 DISKS, MIB = 4, 1 << 20
 
@@ -83,7 +84,9 @@ def _curl_seconds(directory):
 
 def _disk_sizes(server):
     with connected(server) as vc:
-        return {slot: each.capacityInKB for slot, each in vc.disks("a").items()}
+        sizes = {slot: each.capacityInKB for slot, each in vc.disks("a").items()}
+    assert len(sizes) == DISKS
+    return sizes
 
 
 def four_gigabytes():
@@ -98,20 +101,6 @@ def four_gigabytes():
             OURS: {"spindle.virt.ovf_deploy": {**common, "src": str(directory / "a.ova")}},
             PEER: {"community.vmware.vmware_deploy_ovf": {**common, **theirs}},
         }
-        (first, again, state), (peer_first, peer_again, peer_state) = (
-            first_and_again(side, lab, {"tasks": [task]}, _disk_sizes) for side, task in tasks.items()
-        )
-        curl_seconds = median(_curl_seconds(directory) for _run in range(RUNS))
-    assert state == peer_state and len(state) == DISKS and not again.changed
-    yield {
-        "work": "An OVA of 4 GB",
-        "first, ours (s)": first.seconds,
-        "first, peer (s)": peer_first.seconds,
-        "first (x)": peer_first.seconds / first.seconds,
-        "again, ours (s)": again.seconds,
-        "again, peer (s)": peer_again.seconds,
-        "again (x)": peer_again.seconds / again.seconds,
-        "server CPU in first, ours (s)": first.server_cpu_seconds,
-        "server CPU in first, peer (s)": peer_first.server_cpu_seconds,
-        "curl, uploads alone (s)": curl_seconds,
-    }
+        plays = {side: {"tasks": [task]} for side, task in tasks.items()}
+        row = compared("An OVA of 4 GB", lab, plays, _disk_sizes)
+        yield row | {"curl, uploads alone (s)": median(_curl_seconds(directory) for _run in range(RUNS))}

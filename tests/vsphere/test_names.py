@@ -157,3 +157,33 @@ def test_a_record_that_cannot_be_read_stops_the_task(site, record, cause):
     rig = site("a")
     rig.vc.set_advanced("a", {"spindle.disk.0": record})
     assert cause in rig.refused("vm", name="a", state="absent")
+
+
+def hand_over(rig, giver, taker, source):
+    rig.run("vm_disk", name=giver, disks=[{"name": "data", "state": "absent"}])
+    rig.converge("vm_disk", name=taker, disks=[{"name": "data", "source": source}])
+
+
+def assert_out_of_reach(rig, vm, taker):
+    for entry in ({"name": "data"}, {"name": "data", "state": "absent", "destroy": True}):
+        assert f"{taker} has taken over" in rig.refused("vm_disk", name=vm, disks=[entry])
+
+
+def test_an_old_name_does_not_reach_a_disk_that_a_vm_on_another_datastore_took_over_and_detached(site):
+    rig = site("a", "b")
+    rig.vc.migrate("b", datastore="vmfs2")
+    source = disks(rig.run("vm_disk", name="a", disks=TWO), "a")["data"]["source"]
+    hand_over(rig, "a", "b", source)
+    rig.run("vm_disk", name="b", disks=[{"name": "data", "state": "absent"}])
+    assert_out_of_reach(rig, "a", "b")
+    assert disks(rig.converge("vm_disk", name="b", disks=[{"name": "data"}]), "b")["data"]["source"] == source
+
+
+def test_nor_does_it_reach_one_that_its_maker_took_back(site):
+    rig = site("a", "b")
+    source = disks(rig.run("vm_disk", name="a", disks=TWO), "a")["data"]["source"]
+    hand_over(rig, "a", "b", source)
+    hand_over(rig, "b", "a", source)
+    rig.run("vm_disk", name="a", disks=[{"name": "data", "state": "absent"}])
+    assert_out_of_reach(rig, "b", "a")
+    rig.converge("vm_disk", name="a", disks=[{"name": "data", "source": source}])

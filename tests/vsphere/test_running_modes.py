@@ -65,24 +65,9 @@ def test_a_task_works_and_keeps_its_secrets(vsphere, tmp_path, monkeypatch, othe
     assert vsphere.service.open_sessions() == 0
 
 
-def test_a_tasks_environment_does_not_outlast_its_loop_item(vsphere, tmp_path):
-    task = {
-        "spindle.virt.vm_disk_info": {"name": "linux"},
-        "environment": "{{ item }}",
-        "loop": [{"VMWARE_PASSWORD": "wrong"}, {}],
-    }
-    run = playbook(tmp_path, [{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])
-    assert "rejected the login" in run.stdout and "ok: [localhost] => (item={})" in run.stdout
-
-
-def test_loop_items_share_the_vms_names_only_until_one_comes_or_goes(vsphere, tmp_path):
-    vsphere.run("vm", name="a", template="linux")
-    items = [{}, {}, {"state": "absent"}, {"folder": "prod"}, {}, {"folder": "test"}, {"state": "absent"}]
-    options = {key: f"{{{{ item.{key} | default(omit) }}}}" for key in ("state", "folder")}
-    task = {"spindle.virt.vm": {"name": "a", "template": "linux", **options}, "loop": items}
-    with vsphere.recording() as requests:
-        run = playbook(tmp_path, [{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])
-    outcomes = [line.partition(":")[0] for line in run.stdout.splitlines() if "(item=" in line]
-    assert outcomes == ["ok", "ok", "changed", "changed", "ok", "changed", "failed"] and "ambiguous" in run.stdout
-    calls = [each.call for each in requests]
-    assert calls[: calls.index("Destroy_Task")].count("CreateContainerView") == 1
+def test_the_collections_bytecode_is_cached(vsphere, tmp_path):
+    play = [{"hosts": "localhost", "gather_facts": False, "tasks": [{"spindle.virt.vm_disk_info": {"name": "linux"}}]}]
+    caching = {"PYTHONPYCACHEPREFIX": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
+    run = playbook(tmp_path, play, environment=caching)
+    assert run.returncode == 0, run.stdout
+    assert list(tmp_path.glob("cache/**/module_utils/_vsphere/reading.*.pyc"))

@@ -1,23 +1,19 @@
 """Arguments as people type them, checked against an argument spec."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._model.errors import Refused
+from .._model.spelling import plain
 
 Spec = Mapping[str, Mapping[str, Any]]
 
 
 def _with_aliases(spec: Spec) -> dict[str, Mapping[str, Any]]:
     return {name: option for key, option in spec.items() for name in (key, *option.get("aliases", ()))}
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"[\s_-]", "", text).lower()
 
 
 def tidied(arguments: Mapping[str, Any], spec: Spec) -> dict[str, Any]:
@@ -40,7 +36,7 @@ def _tidied(value: Any, option: Mapping[str, Any]) -> Any:
         return value or None
     if isinstance(value, str):
         text = value.strip().lstrip("\ufeff")
-        return next((choice for choice in option.get("choices", ()) if _plain(choice) == _plain(text)), text or None)
+        return next((choice for choice in option.get("choices", ()) if plain(choice) == plain(text)), text or None)
     return value
 
 

@@ -54,7 +54,7 @@ def vsphere_inventory(run: Run, module: str) -> Iterator["Inventory"]:
 def read_scope(run: Run, inventory: "Inventory", foreseen: Mapping[str, Vm | None]) -> "Scope":
     from .._vsphere.survey_scope import Scopes
 
-    scopes, wishes = Scopes(inventory.session, inventory), stated_vms(run.options)
+    scopes, wishes = Scopes(inventory), stated_vms(run.options)
     if wishes is None:
         scope = scopes.of_hosts(run.options["cluster"], run.options["hosts"])
     else:

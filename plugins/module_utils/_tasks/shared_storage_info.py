@@ -18,7 +18,7 @@ def _work(run: Run) -> None:
         if wishes is None:
             survey = reader.of_hosts(read_scope(run, inventory, {}).hosts)
         else:
-            survey = reader.of_vms(Scopes(inventory.session, inventory).hosts_by_vm(wishes, {}))
+            survey = reader.of_vms(Scopes(inventory).hosts_by_vm(wishes, {}))
     warn_of_offline(run, reader.offline)
     if reader.unreadable:
         run.warnings.append(f"The disks of {listing(reader.unreadable)} cannot be read, and were not audited.")

@@ -82,23 +82,23 @@ def _check_disk_change(world: World, wish: VmWish, change: DiskChange) -> None:
         _check_not_in_snapshot(vm, held, "cannot be removed")
     if held.disk.lun and alters("slot"):
         _check_not_in_snapshot(vm, held, "cannot be moved")
-    if (
-        isinstance(change, (CreateDisk, GrowDisk))
-        and not held.disk.lun
-        and (held.disk.size_bytes or 0) > DISK_BYTES_AT_MOST
-    ):
+    too_large = not held.disk.lun and (held.disk.size_bytes or 0) > DISK_BYTES_AT_MOST
+    if too_large and isinstance(change, (CreateDisk, GrowDisk)):
         raise Refused(f"Disk {held.label} of {vm.name} cannot be larger than 62 TB.")
     if alters("mode") and vm.facts.has_snapshot:
         raise Refused(f"The mode of {held.label} cannot change while {vm.name} has a snapshot. Remove the snapshots.")
     if joins:
         _check_reach(world.facts, vm, held)
     if held.shared and (joins or alters("sharing")):
-        hosts = {world.vms[each.key].facts.host for each in world.holders(held.disk) if each.key}
-        on_one_host = held.slot is not None and bus_sharing_of(vm, wish, held.slot.controller) == "virtual"
-        if why := _unshareable_disk(world.facts, held, on_one_host) or _unshareable_by(
-            world.facts, vm, held, hosts, on_one_host
-        ):
-            raise Refused(f"Disk {held.label} of {vm.name} cannot be shared: {why}.")
+        _check_shareable(world, wish, held)
+
+
+def _check_shareable(world: World, wish: VmWish, held: Attachment) -> None:
+    vm, estate = world.vms[wish.key], world.facts
+    hosts = {world.vms[each.key].facts.host for each in world.holders(held.disk) if each.key}
+    on_one_host = held.slot is not None and bus_sharing_of(vm, wish, held.slot.controller) == "virtual"
+    if why := _unshareable_disk(estate, held, on_one_host) or _unshareable_by(estate, vm, held, hosts, on_one_host):
+        raise Refused(f"Disk {held.label} of {vm.name} cannot be shared: {why}.")
 
 
 def _check_reach(estate: Estate, vm: Vm, held: Attachment) -> None:

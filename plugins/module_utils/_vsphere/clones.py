@@ -13,6 +13,7 @@ from .._model.wishes import VmWish
 from . import records
 from .checks import NICS_AT_MOST, check_cores, check_memory
 from .customization import customization, user_data_settings
+from .devices import DEVICES
 from .facts import FLAT, DiskFacts
 from .inventory import Inventory
 from .lookup import Lookup
@@ -21,7 +22,7 @@ from .naming import escaped, file_safe
 from .networks import cards, nic_spec, read_nics
 from .placement import Placement, Placer
 from .session import Properties
-from .vms import DEVICES, ENABLE_UUID, VM_PATHS, is_true, read_vm, settings_of, settings_spec
+from .vms import ENABLE_UUID, VM_PATHS, is_true, read_vm, settings_of, settings_spec
 
 NAME_LENGTH_AT_MOST = 80
 

@@ -24,6 +24,7 @@ from .facts import (
 )
 from .naming import split_path
 
+DEVICES = "config.hardware.device"
 Device = vim.vm.device
 FLAT_BACKING = Device.VirtualDisk.FlatVer2BackingInfo
 RDM_BACKING = Device.VirtualDisk.RawDiskMappingVer1BackingInfo

@@ -12,6 +12,11 @@ from .._model.group_changes import DeleteGroup, SetGroup
 from .._model.state import Group, Vm, World
 from .._model.wishes import GroupWish
 from .inventory import Inventory
+from .session import Properties, Session
+
+
+def anti_affinity_rules(cluster: Properties) -> list[Any]:
+    return [each for each in cluster["configurationEx"].rule if isinstance(each, vim.cluster.AntiAffinityRuleSpec)]
 
 
 def read_group(inventory: Inventory, wish: GroupWish, vms: Mapping[str, Vm]) -> tuple[Group | None, dict[str, Vm]]:
@@ -31,7 +36,7 @@ def read_group(inventory: Inventory, wish: GroupWish, vms: Mapping[str, Vm]) -> 
     if not wish.absent and count > max(hosts, len(members)):
         raise Refused(f"Rule '{wish.name}' cannot keep {count} VMs apart on {hosts} hosts. Some would not start.")
     group = Group(wish.name, outsiders, bool(rules[0].enabled), facts=rules[0]) if rules else None
-    apart = [each for each in cluster["configurationEx"].rule if isinstance(each, vim.cluster.AntiAffinityRuleSpec)]
+    apart = anti_affinity_rules(cluster)
     held = [(wish.name if each in rules else each.name, {vm._moId for vm in each.vm}) for each in apart]
     return group, {
         key: replace(vm, groups=frozenset(name for name, moids in held if vm.id in moids)) for key, vm in vms.items()
@@ -53,26 +58,27 @@ def write_group(inventory: Inventory, world: World, change: SetGroup) -> None:
         spec = vim.cluster.RuleSpec(operation="remove", removeKey=rule.key)
     else:
         members = [*(world.vms[key].id for key in change.members), *(group.outsiders if group else ())]
-        rule.enabled, rule.vm = True, [session.reference(vim.VirtualMachine, str(moid)) for moid in members]
+        rule.enabled, rule.vm = True, session.references(vim.VirtualMachine, map(str, members))
         spec = vim.cluster.RuleSpec(operation="edit" if group else "add", info=rule)
     # Without `modify`, everything else in the cluster would return to its default.
     cluster = _cluster(inventory, world.vms)
     try:
         session.wait(cluster.ReconfigureComputeResource_Task(vim.cluster.ConfigSpecEx(rulesSpec=[spec]), modify=True))
     except vmodl.fault.InvalidArgument as fault:
-        rules = session.properties(cluster, "configurationEx")["configurationEx"].rule
-        if group and all(each.key != rule.key for each in rules):
+        if group and all(each.key != rule.key for each in _current_rules(session, cluster)):
             raise Conflict(f"The rule '{change.name}' was deleted by somebody else.") from fault
         raise
     if spec.operation == "add":
-        _remove_twins(inventory, cluster, rule)
+        _remove_twins(session, cluster, rule)
 
 
-def _remove_twins(inventory: Inventory, cluster: Any, rule: Any) -> None:
+def _current_rules(session: Session, cluster: Any) -> list[Any]:
+    return anti_affinity_rules(session.properties(cluster, "configurationEx"))
+
+
+def _remove_twins(session: Session, cluster: Any, rule: Any) -> None:
     """Nothing is known to stop two runs from adding the same rule at once. Both keep the one with the lowest key."""
-    session = inventory.session
-    rules = session.properties(cluster, "configurationEx")["configurationEx"].rule
-    alike = (each for each in rules if each.name == rule.name and isinstance(each, vim.cluster.AntiAffinityRuleSpec))
+    alike = (each for each in _current_rules(session, cluster) if each.name == rule.name)
     for key in sorted(each.key for each in alike if set(each.vm) == set(rule.vm))[1:]:
         removal = vim.cluster.ConfigSpecEx(rulesSpec=[vim.cluster.RuleSpec(operation="remove", removeKey=key)])
         with suppress(vmodl.fault.InvalidArgument):  # the other run was quicker

@@ -10,14 +10,13 @@ from xml.etree.ElementTree import Element
 from pyVmomi import vim
 
 from .._model.state import Attachment, Disk, Holder
-from .devices import BUS_SHARING, MULTI_WRITER, RDM_BACKING, file_of, read_devices
+from .devices import BUS_SHARING, DEVICES, MULTI_WRITER, RDM_BACKING, file_of, read_devices
 from .facts import File
 from .inventory import Inventory
 from .luns import Luns
 from .naming import unescaped
 from .session import follow
 from .skimming import descendants, wire_type
-from .vms import DEVICES
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class HostLuns:
         self._session = inventory.session
         self._scope = scope
         self._stated = wishes
-        self._luns = Luns(inventory.session, inventory)
+        self._luns = Luns(inventory)
         self._holders = Holders(inventory, self._luns)
         self._storage = HostStorage(scope.hosts, self._luns.by_host)
         self._names: dict[str, str | None] = {}

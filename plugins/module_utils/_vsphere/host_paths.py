@@ -8,14 +8,14 @@ from pyVmomi import vim
 from .facts import Host
 from .host_plan import Paths
 from .session import Session
-from .survey_scope import host_references
 
 _MULTIPATHING = "config.storageDevice.multipathInfo"
 
 
 def read_paths(session: Session, hosts: Iterable[Host]) -> dict[tuple[str, str], Paths]:
     """By the host's moid and the LUN's key."""
-    found = session.retrieve(host_references(session, hosts), {vim.HostSystem: [_MULTIPATHING]})
+    references = session.references(vim.HostSystem, (host.moid for host in hosts))
+    found = session.retrieve(references, {vim.HostSystem: [_MULTIPATHING]})
     return {
         (host["self"]._moId, unit.lun): _paths(unit)
         for host in found

@@ -1,11 +1,11 @@
 """Which hosts to rescan, and which of their LUN settings to change. Pure."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._model.changes import Change
 from .._model.errors import Refused, listing, unknown
+from .._model.spelling import plain
 from .facts import Host, Lun
 from .lun_ids import could_be_lun
 
@@ -16,13 +16,13 @@ _OUR_NAMES = {theirs: ours for names in (NATIVE_POLICIES, HPP_POLICIES) for ours
 
 
 def parse_policy(text: str) -> str:
-    def plain(name: str) -> str:
-        return re.sub(r"[\s_-]", "", name).lower().removeprefix("vmwpsp")
+    def short(name: str) -> str:
+        return plain(name).removeprefix("vmwpsp")
 
-    known = {plain(name): ours for theirs, ours in _OUR_NAMES.items() for name in (theirs, ours)}
-    if plain(text) not in known:
+    known = {short(name): ours for theirs, ours in _OUR_NAMES.items() for name in (theirs, ours)}
+    if short(text) not in known:
         raise unknown("path policy", text, NATIVE_POLICIES)
-    return known[plain(text)]
+    return known[short(text)]
 
 
 @dataclass(frozen=True)

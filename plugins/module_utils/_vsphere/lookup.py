@@ -11,7 +11,6 @@ from .._model.errors import Refused, listing
 from .._model.wishes import VmWish
 from .inventory import Inventory
 from .naming import escaped, unescaped
-from .session import Session
 
 NAMES_FRESH_SECONDS = 5
 
@@ -19,11 +18,11 @@ NameIndex = dict[str, list[tuple[str, str]]]  # names with their moids, by the n
 
 
 class Lookup:
-    def __init__(self, session: Session, inventory: Inventory) -> None:
-        self._session = session
+    def __init__(self, inventory: Inventory) -> None:
+        self._session = inventory.session
         self._inventory = inventory
         self._names: dict[str | None, NameIndex] = {}
-        self._loop_memory: dict[Any, Any] = session.options["loop"].memory.setdefault("VM names", {})
+        self._loop_memory: dict[Any, Any] = self._session.options["loop"].memory.setdefault("VM names", {})
         self._recalled = False
 
     def vms(self, wishes: Sequence[VmWish]) -> dict[str, Any]:

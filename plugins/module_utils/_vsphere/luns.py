@@ -10,15 +10,14 @@ from pyVmomi import vim
 from .facts import Lun
 from .inventory import Inventory
 from .lun_ids import name_in_uuid
-from .session import Session
 from .skimming import children, flag, text, wire_type
 
 _HOST_PARTITIONS = ("vmfs", "vsan", "vmkDiagnostic", "vffs")
 
 
 class Luns:
-    def __init__(self, session: Session, inventory: Inventory) -> None:
-        self._session = session
+    def __init__(self, inventory: Inventory) -> None:
+        self._session = inventory.session
         self._inventory = inventory
         self.by_host: dict[str, dict[str, Lun]] = {}
         self._partitioned: dict[str, str | None] = {}

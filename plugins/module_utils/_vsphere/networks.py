@@ -8,6 +8,7 @@ from pyVmomi import VmomiSupport, vim
 
 from .._model.state import Nic
 from .._model.wishes import VmWish
+from .devices import DEVICES
 from .facts import Host
 from .inventory import Inventory
 from .naming import only
@@ -59,9 +60,7 @@ def with_addresses(
         each.deviceConfigId: [ip for ip in each.ipAddress if "." in ip] for each in properties.get(GUEST_NICS, ())
     }
     completed = list(nics)
-    for index, (card, stated) in enumerate(
-        zip(cards(properties["config.hardware.device"]), wish.networks or (), strict=False)
-    ):
+    for index, (card, stated) in enumerate(zip(cards(properties[DEVICES]), wish.networks or (), strict=False)):
         seen = reported.get(card.key, [])
         if stated.ip and stated.ip not in seen:
             known = (given[index] or "DHCP") if index < len(given) else next(iter(seen), None)

@@ -17,6 +17,7 @@ from .._waiting import polling
 from . import records
 from .clones import Clones, Creation
 from .controllers import SetController
+from .devices import DEVICES
 from .facts import Estate
 from .files import Files
 from .groups import read_group
@@ -33,7 +34,7 @@ from .session import Properties, Session
 from .snapshots import check_snapshots
 from .sources import Sources
 from .takeovers import check_takeovers
-from .vms import DEVICES, VM_PATHS, read_vm, settings_of
+from .vms import VM_PATHS, read_vm, settings_of
 
 
 class Reader:
@@ -43,8 +44,8 @@ class Reader:
         self._session = session
         self._probes_new_files = probes_new_files
         self.inventory = Inventory(session)
-        self.lookup = Lookup(session, self.inventory)
-        self.luns = Luns(session, self.inventory)
+        self.lookup = Lookup(self.inventory)
+        self.luns = Luns(self.inventory)
         self.files = Files(self.inventory)
         self.holders = Holders(self.inventory, self.luns)
         self.policies = Policies(session)
@@ -71,7 +72,7 @@ class Reader:
         wishes = [wish for wish in request.vms if wish.key not in request.foreseen]
         self._fetch(wishes)
         foreseen = {wish.key: vm for wish in request.vms if (vm := request.foreseen.get(wish.key))}
-        hosts = [self._session.reference(vim.HostSystem, vm.facts.host) for vm in foreseen.values()]
+        hosts = self._session.references(vim.HostSystem, (vm.facts.host for vm in foreseen.values()))
         hosts += [each["runtime.host"] for each in self.properties.values()]
         networked = (self.properties[wish.key] for wish in wishes if wish.networks and wish.key in self.properties)
         self.inventory.load(

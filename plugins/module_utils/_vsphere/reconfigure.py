@@ -15,7 +15,15 @@ from .._model.state import Attachment, Sharing, Vm, World
 from .._model.vm_changes import Remember, SetEntry, SetNic, SetVm
 from . import records
 from .controllers import SetController
-from .devices import BUS_SHARING, CONTROLLER_CLASSES, FLAT_BACKING, MULTI_WRITER, RDM_BACKING, controller_devices
+from .devices import (
+    BUS_SHARING,
+    CONTROLLER_CLASSES,
+    DEVICES,
+    FLAT_BACKING,
+    MULTI_WRITER,
+    RDM_BACKING,
+    controller_devices,
+)
 from .facts import EAGER, FLAT, INDEPENDENT, OTHER, PHYSICAL_RDM, THIN
 from .networks import DeviceSpec, nic_spec
 from .new_disks import with_uuid
@@ -23,7 +31,7 @@ from .properties import VAPP_CONFIG, edit_spec
 from .reading import Reader
 from .rules import PinRecords
 from .session import Properties
-from .vms import DEVICES, settings_of, settings_spec
+from .vms import settings_of, settings_spec
 
 
 class Reconfiguration:

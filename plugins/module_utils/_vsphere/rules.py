@@ -10,6 +10,7 @@ from .._model.disk_changes import AttachDisk, CreateDisk, DiskChange, EditDisk, 
 from .._model.errors import Refused, unknown
 from .._model.rules import Disruption, Guest, Rules
 from .._model.slots import Slot
+from .._model.spelling import plain
 from .._model.state import Attachment, Disk, Sharing, Vm, World
 from .._model.vm_changes import SetEntry, SetNic, SetVm
 from .._model.wishes import DiskWish, State, VmWish
@@ -172,7 +173,7 @@ class VsphereRules(Rules):
 
 
 def _accepted(wish: DiskWish, shared_buses: set[str]) -> DiskWish:
-    kind = wish.type and _TYPES.get(re.sub(r"[\s_-]", "", wish.type).lower())
+    kind = wish.type and _TYPES.get(plain(wish.type))
     if wish.type and not kind:
         raise unknown("disk type on vSphere called", wish.type, (THIN, THICK, EAGER))
     if wish.sharing is Sharing.READ_ONLY:

@@ -16,6 +16,7 @@ from .login import logged_in
 from .skimming import children, text
 
 PAGE_SIZE = 1000
+HOSTS_A_PAGE = 16  # one host's LUN list can take megabytes
 LONG_POLL_SECONDS = 60
 
 Collector = vmodl.query.PropertyCollector
@@ -58,8 +59,10 @@ class Session:
     ) -> dict[str, T]:
         """Likewise for long replies: what `pick` takes from the XML of one property, by moid, where it is set."""
 
+        page_size = HOSTS_A_PAGE if kind is vim.HostSystem else PAGE_SIZE
+
         def picked(spec: Any) -> Iterator[tuple[str, T]]:
-            return ((moid, pick(value)) for moid, value in self._skimmed(spec))
+            return ((moid, pick(value)) for moid, value in self._skimmed(spec, page_size))
 
         return dict(self._collect(picked, objects, {kind: [path]}, traversals))
 
@@ -85,9 +88,9 @@ class Session:
                     yield {"self": each.obj, **{entry.name: entry.val for entry in each.propSet}}
             page = collector.ContinueRetrievePropertiesEx(page.token) if page.token else None
 
-    def _skimmed(self, spec: Any) -> Iterator[Skimmed]:
+    def _skimmed(self, spec: Any, page_size: int) -> Iterator[Skimmed]:
         invoke = partial(self.stub.invoke_for_xml, self.content.propertyCollector)
-        reply = invoke("RetrievePropertiesEx", [spec], Collector.RetrieveOptions(maxObjects=PAGE_SIZE))
+        reply = invoke("RetrievePropertiesEx", [spec], Collector.RetrieveOptions(maxObjects=page_size))
         while pages := children(reply, "returnval"):
             for each in children(pages[0], "objects"):
                 if _is_readable(list(map(self._missing, children(each, "missingSet")))):

@@ -1,4 +1,4 @@
-"""Picks a few values out of a reply's XML. For long lists that is ten times faster than pyVmomi's objects."""
+"""Picks a few values out of a reply's XML. For long lists that is several times faster than pyVmomi's objects."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element

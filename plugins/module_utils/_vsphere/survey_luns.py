@@ -36,7 +36,7 @@ def read_partitions(luns: Luns, hosts: Iterable[Host], names: set[str]) -> None:
 def survey_luns(
     inventory: Inventory, hosts: Sequence[Host], ids: Sequence[str] | None, partitions: bool, multipathing: bool
 ) -> list[dict[str, Any]]:
-    luns = Luns(inventory.session, inventory)
+    luns = Luns(inventory)
     luns.load(host.moid for host in hosts)
     names = _chosen(ids, luns)
     holders = Holders(inventory, luns)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from pyVmomi import vim
 
@@ -15,7 +14,7 @@ from .facts import Host
 from .inventory import Inventory
 from .lookup import Lookup
 from .naming import matching, only
-from .session import Properties, Session
+from .session import Properties
 
 _STATE = "runtime.connectionState"
 
@@ -28,10 +27,10 @@ class Scope:
 
 
 class Scopes:
-    def __init__(self, session: Session, inventory: Inventory) -> None:
-        self._session = session
+    def __init__(self, inventory: Inventory) -> None:
+        self._session = inventory.session
         self._inventory = inventory
-        self._datacenter: str | None = session.options["datacenter"]
+        self._datacenter: str | None = self._session.options["datacenter"]
 
     @cached_property
     def _hosts(self) -> list[Properties]:
@@ -59,7 +58,7 @@ class Scopes:
         """The moid of each VM's host, by the VM's moid, or by its key if an earlier task foresaw it."""
         hosts = {wish.key: vm.facts.host for wish in wishes if (vm := foreseen.get(wish.key))}
         real = [wish for wish in wishes if wish.key not in foreseen]
-        lookup = Lookup(self._session, self._inventory)
+        lookup = Lookup(self._inventory)
         references = lookup.vms(real)
         found = self._session.retrieve(filter(None, references.values()), {vim.VirtualMachine: ["runtime.host"]})
         hosts |= {vm["self"]._moId: vm["runtime.host"]._moId for vm in found if vm.get("runtime.host")}
@@ -91,7 +90,3 @@ def _name(host: Properties) -> str:
 
 def _short_name(host: Properties) -> str:
     return _name(host).partition(".")[0]
-
-
-def host_references(session: Session, hosts: Iterable[Host]) -> list[Any]:
-    return [session.reference(vim.HostSystem, host.moid) for host in hosts]

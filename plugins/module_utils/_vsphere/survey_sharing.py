@@ -7,26 +7,29 @@ from pyVmomi import vim
 from .._audit.clusters import KeepApart, Node, Survey, shares
 from .._model.state import Attachment
 from .._model.wishes import VmWish
+from .devices import DEVICES
 from .facts import Estate, Host
+from .groups import anti_affinity_rules
 from .holders import Holders
 from .inventory import Inventory
 from .luns import Luns
 from .session import Properties
-from .survey_scope import Scopes, host_references
-from .vms import DEVICES, VM_PATHS, read_vm, settings_of
+from .survey_scope import Scopes
+from .vms import VM_PATHS, read_vm, settings_of
 
 
 class SharingSurvey:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._session = inventory.session
-        self._luns = Luns(inventory.session, inventory)
+        self._luns = Luns(inventory)
         self._holders = Holders(inventory, self._luns)
         self.offline: Sequence[Host] = ()  # hosts of the nodes' clusters that could not be read
         self.unreadable: list[str] = []  # VMs that have no configuration
 
     def of_hosts(self, hosts: Sequence[Host]) -> Survey:
-        found = self._session.retrieve(host_references(self._session, hosts), {vim.HostSystem: ["vm"]})
+        references = self._session.references(vim.HostSystem, (host.moid for host in hosts))
+        found = self._session.retrieve(references, {vim.HostSystem: ["vm"]})
         ours = {vm._moId for host in found for vm in host.get("vm", ())}
         self._holders.search_for_sharers(moid for host in hosts for moid in host.datastores)
         disks = {moid: held for moid, held in self._holders.disks_by_vm.items() if moid in ours}
@@ -72,7 +75,7 @@ class SharingSurvey:
         mapping = {node.host.moid for node in nodes if any(each.disk.lun for each in node.vm.attachments)}
         if not mapping:
             return Estate(inventory.hosts, inventory.datastores)
-        scope = Scopes(self._session, inventory).around(mapping)
+        scope = Scopes(inventory).around(mapping)
         self.offline = scope.offline
         self._luns.load(host.moid for host in scope.hosts)
         luns = {host.moid: self._luns.by_host[host.moid] for host in scope.hosts}
@@ -82,6 +85,5 @@ class SharingSurvey:
         moids = {host.compute for host in hosts if host.clustered}
         clusters = self._session.references(vim.ClusterComputeResource, moids)
         for cluster in self._session.retrieve(clusters, {vim.ClusterComputeResource: ["configurationEx"]}):
-            for rule in cluster["configurationEx"].rule:
-                if isinstance(rule, vim.cluster.AntiAffinityRuleSpec):
-                    yield KeepApart(rule.name, bool(rule.enabled), frozenset(vm._moId for vm in rule.vm))
+            for rule in anti_affinity_rules(cluster):
+                yield KeepApart(rule.name, bool(rule.enabled), frozenset(vm._moId for vm in rule.vm))

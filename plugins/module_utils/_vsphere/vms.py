@@ -10,7 +10,7 @@ from .._model.sizes import MIB
 from .._model.state import Power, Vm
 from .._model.wishes import VmWish
 from . import records
-from .devices import file_of, read_devices
+from .devices import DEVICES, file_of, read_devices
 from .facts import VmFacts
 from .inventory import Inventory
 from .luns import Luns
@@ -20,7 +20,6 @@ from .properties import VAPP_CONFIG, read_properties
 from .session import Properties
 
 ENABLE_UUID = "disk.enableuuid"
-DEVICES = "config.hardware.device"
 VM_PATHS = (
     "name",
     DEVICES,
