@@ -10,10 +10,14 @@ from dataclasses import dataclass
 
 import ansible_runner
 import yaml
+from ansible.release import __version__ as core_version
+from packaging.version import Version
 from support.rig import BIN, ROOT
 
 DEFINITIONS = ROOT / "extensions/awx"
 SILENT_SECONDS = 120  # well within a test's own limit, which would lose the job's output
+# What docs/awx.md tells the users of these versions to set.
+OLD_CORE = {"ANSIBLE_WORKER_SHUTDOWN_POLL_COUNT": "50"} if Version(core_version) < Version("2.19.4") else {}
 
 
 def definitions(name):
@@ -123,6 +127,7 @@ def _job_environment(job_id, private):
         "ANSIBLE_RETRY_FILES_ENABLED": "False",
         "ANSIBLE_COLLECTIONS_PATH": collections,
         "ANSIBLE_COLLECTIONS_PATHS": collections,
+        **OLD_CORE,
     }
 
 
