@@ -1,7 +1,7 @@
 ---
 namespace: spindle
 name: virt
-version: 1.0.0
+version: 1.1.0
 readme: README.md
 authors:
   - The spindle.virt contributors

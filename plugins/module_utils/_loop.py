@@ -14,6 +14,7 @@ C = TypeVar("C", bound=Closable)
 class Loop:
     def __init__(self) -> None:
         self.memory: dict[Hashable, Any] = {}
+        self.rejected: set[Hashable] = set()  # credentials, which further tries could lock
         self._held: tuple[Hashable, Closable] | None = None
 
     def login(self, key: Hashable, log_in: Callable[[], C]) -> C:

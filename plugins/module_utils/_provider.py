@@ -35,6 +35,10 @@ class Provider(ABC):
     def forget(self) -> None:  # noqa: B027
         """Drop every cache: somebody else has been at work."""
 
+    def await_deletions(self, vms: Sequence[Vm]) -> bool:
+        """Wait for any of these that somebody is deleting, unless `read` does so. True if one may have gone."""
+        return False
+
     @abstractmethod
     def await_address(self, vm: Vm) -> None:
         """Return once a read shows an address for this running VM."""

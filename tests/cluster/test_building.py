@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from support.cluster import DEMO, converge, refused, run, shared, survives_each_fault, unchanged
+from support.cluster import DEMO, converge, refused, run, shared, unchanged
 from support.rig import disks
 from support.vsphere import connected, lun
 
@@ -45,11 +45,6 @@ def test_the_demo_cluster_gets_all_that_wsfc_needs(vsphere):
     with connected(vsphere.lab) as vc:
         assert vc.vm("sql1").runtime.host != vc.vm("sql2").runtime.host
     assert vsphere.service.open_sessions() == 0
-
-
-@pytest.mark.parametrize("fault", ["fail_write", "drop_reply"])
-def test_a_rerun_finishes_the_demo_whichever_write_goes_wrong(start_lab, fault):
-    survives_each_fault(lambda: start_lab("vsphere"), DEMO, fault)
 
 
 def test_three_rac_nodes_share_twenty_disks_spread_over_the_controllers(vsphere):

@@ -6,7 +6,8 @@ from functools import cache
 from faults.backstage import quick_lab, set_task_seconds
 from faults.scenarios import SCENARIOS
 
-SLOW_TASK_SECONDS = 0.4
+# These begin with a task that says `state: stopped`, which a later task's failure does not undo.
+STOPPING = ("remove_a_cluster", "remove_a_cluster_on_luns", "take_a_cluster_down_and_keep_its_disks")
 
 
 def refuse(rig, number):
@@ -22,10 +23,10 @@ def kill(rig, number):
     rig.wire.cut_from_write = number
 
 
-def kill_mid_task(rig, number):
+def kill_mid_task(rig, number, seconds=0.4):
     """Likewise, and the write's task is still running when the next run starts."""
     kill(rig, number)
-    rig.wire.intercept = lambda call: set_task_seconds(rig, SLOW_TASK_SECONDS * (rig.wire.writes >= number))
+    rig.wire.intercept = lambda call: set_task_seconds(rig, seconds * (rig.wire.writes >= number))
 
 
 FAULTS = {fault.__name__: fault for fault in (refuse, drop_reply, kill, kill_mid_task)}
@@ -68,8 +69,7 @@ def survives(provider, name, fault, number):
     with quick_lab(provider) as rig:
         attempt = SCENARIOS[provider, name](rig)
         contents = rig.service.disk_contents()
-        # Removing a cluster begins with a task that says `state: stopped`.
-        ran_before = running_vms(rig) if fault == "refuse" and name != "remove_a_cluster" else {}
+        ran_before = running_vms(rig) if fault == "refuse" and name not in STOPPING else {}
         rig.wire.reset()
         FAULTS[fault](rig, number)
         first = attempt()
@@ -85,6 +85,24 @@ def survives(provider, name, fault, number):
             left_off = [vm for vm, runs in running_vms(rig).items() if ran_before.get(vm) and not runs]
             assert not left_off, f"left off after: {first.get('msg')}"
 
+        again = attempt()
+        assert not again.get("failed"), again["msg"]
+        assert ending(rig, contents) == expected
+
+
+def outlives_its_task(provider, name, write, ends_at):
+    """The killed run's last task ends just before the rerun's first request for which `ends_at(number, call)`."""
+    expected, _writes = undisturbed(provider, name)
+    with quick_lab(provider) as rig:
+        attempt = SCENARIOS[provider, name](rig)
+        contents = rig.service.disk_contents()
+        rig.wire.reset()
+        kill_mid_task(rig, write, seconds=1)
+        attempt()
+        rig.wire.reset()
+        set_task_seconds(rig, 0)
+        log = rig.wire.log
+        rig.wire.intercept = lambda call: rig.service.settle() if ends_at(len(log) + 1, call.name) else None
         again = attempt()
         assert not again.get("failed"), again["msg"]
         assert ending(rig, contents) == expected

@@ -86,6 +86,26 @@ def remove_a_cluster(rig):
 
 
 @scenario()
+def take_a_cluster_down_and_keep_its_disks(rig):
+    cluster.run(rig, declaration(rig, "a", "b"))
+    return partial(cluster.attempt, rig, declaration(rig, "a", "b", state="absent", **CONSENT))
+
+
+@scenario("vsphere")
+def remove_a_cluster_on_luns(rig):
+    on_luns = declaration(rig, "a", "b", shared_luns=cluster.DEMO["shared_luns"][1:])
+    cluster.run(rig, on_luns)
+    return partial(cluster.attempt, rig, on_luns | {"state": "absent", "destroy_shared": True, **CONSENT})
+
+
+@scenario()
+def add_and_grow_a_clusters_disks(rig):
+    cluster.run(rig, declaration(rig, "a", "b"))
+    more = [disk("quorum", "20GB"), disk("data")]
+    return partial(cluster.attempt, rig, declaration(rig, "a", "b", shared_disks=more, **CONSENT))
+
+
+@scenario()
 def create_a_vm(rig):
     disks = [disk("boot", "60GB"), disk("one", auto_delete=True), disk("two", auto_delete=False)]
     options = {"state": "started", "deletion_protection": True, "disks": disks, **platform(rig.provider).vm}

@@ -32,9 +32,10 @@ def specs():
 
 
 def walk(spec, prefix=""):
+    """An argument spec, or the options of a DOCUMENTATION."""
     for name, option in spec.items():
         yield prefix + name, option
-        yield from walk(option.get("options") or {}, f"{prefix}{name}.")
+        yield from walk(option.get("options") or option.get("suboptions") or {}, f"{prefix}{name}.")
 
 
 def documented_as_creation_only(module):
@@ -44,14 +45,8 @@ def documented_as_creation_only(module):
         file, _dot, part = fragment.removeprefix("spindle.virt.").partition(".")
         holder = importlib.import_module(f"ansible_collections.spindle.virt.plugins.doc_fragments.{file}")
         documents.append(yaml.safe_load(getattr(holder.ModuleDocFragment, part.upper() or "DOCUMENTATION")))
-    options = (option for each in documents for option in walk_documents(each.get("options") or {}))
+    options = (option for each in documents for option in walk(each.get("options") or {}))
     return {path for path, option in options if re.search("creation only", str(option["description"]), re.IGNORECASE)}
-
-
-def walk_documents(options, prefix=""):
-    for name, option in options.items():
-        yield prefix + name, option
-        yield from walk_documents(option.get("suboptions") or {}, f"{prefix}{name}.")
 
 
 def creation_only(module):

@@ -11,7 +11,7 @@ from faults.scenarios import disk, make
 from spindle_lab.certificates import Authority
 from spindle_lab.wire import Cut
 from support.platforms import platform
-from support.rig import disks
+from support.rig import disks, playbook
 
 
 def first_write(provider):
@@ -88,6 +88,15 @@ def test_a_wrong_password_is_tried_once(rig):
     result = rig.attempt("vm_disk_info", vms=["a", "b", "c"], **platform(rig.provider).wrong_login)
     check_message(result)
     assert set(Counter(entry.call for entry in rig.wire.log).values()) == {1}
+
+
+@pytest.mark.parametrize("provider", ["vsphere", "vcd"])
+def test_a_loop_does_not_lock_the_account(rig, tmp_path):
+    wrong = {"provider": rig.provider, **platform(rig.provider).wrong_login}
+    task = {"spindle.virt.vm_disk_info": {"name": "{{ item }}", **wrong}, "loop": ["a", "b", "c"]}
+    run = playbook(tmp_path, [{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])
+    assert run.stdout.count("failed: [localhost] (item=") == 3
+    assert min(Counter(entry.call for entry in rig.wire.log).values()) == 1  # the login; other calls need none
 
 
 def test_when_one_vm_fails_the_result_says_which_were_changed(rig):

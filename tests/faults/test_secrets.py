@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import re
-import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ import yaml
 from ovf.packages import files_of, fixture, ova, web_server
 from spindle_lab.lab import running
 from support.platforms import PROVIDERS, platform
-from support.rig import BIN
+from support.rig import BIN, other_interpreter
 
 OWN = ("user_data", "setting", "root", "token", "property", "url_password", "signature", "userinfo", "mistyped")
 LOGINS = {
@@ -151,13 +150,6 @@ def run_like_awx(directory, plays, variables):
     return run
 
 
-def other_interpreter(directory):
-    wrapper = directory / "python"
-    wrapper.write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
-    wrapper.chmod(0o755)
-    return {"ansible_python_interpreter": str(wrapper)}
-
-
 @pytest.mark.parametrize("as_module", [False, True], ids=["in process", "as a module"])
 def test_no_secret_shows_in_output_events_or_files(tmp_path, as_module):
     package, login = {"package.ova": ova(files_of(fixture("appliance")))}, "reader:canary-url_password-x7"
@@ -169,7 +161,8 @@ def test_no_secret_shows_in_output_events_or_files(tmp_path, as_module):
             by_provider = [each for provider in PROVIDERS[: 2 if as_module else None] for each in tasks_for(provider)]
             tasks = [*by_provider, *tasks_for_packages(site.url), *tasks_with_mistakes()]
             play = {"hosts": "localhost", "gather_facts": False, "vars_files": [str(tmp_path / "vault.json")]}
-            play |= {"tasks": tasks, "vars": other_interpreter(tmp_path) if as_module else {}}
+            interpreter = {"ansible_python_interpreter": other_interpreter(tmp_path)} if as_module else {}
+            play |= {"tasks": tasks, "vars": interpreter}
             variables = lab.environment() | {"REQUESTS_CA_BUNDLE": str(lab.site.authority.path)}
             run = run_like_awx(tmp_path / "job", [play], variables)
         ends = [each for each in run.events if each["event"] in ("runner_on_ok", "runner_on_failed")]

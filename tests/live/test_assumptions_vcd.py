@@ -3,7 +3,7 @@
 import secrets
 
 from ansible_collections.spindle.virt.plugins.module_utils._vcd import lookup, rules
-from ansible_collections.spindle.virt.plugins.module_utils._vcd.api import like
+from ansible_collections.spindle.virt.plugins.module_utils._vcd.names import like
 from support.rig import actions, disks
 
 

@@ -83,22 +83,3 @@ def shared(result):
 
 def stopped(result):
     return [each["vm"] for each in result["changes"] if each["action"] == "power_off"]
-
-
-def survives_each_fault(start, declaration, fault):
-    """`start()` gives a Rig in the state before. Whichever write meets the fault, a rerun ends as if none had."""
-    undisturbed = start()
-    undisturbed.wire.reset()
-    run(undisturbed, declaration)
-    expected, writes = undisturbed.service.snapshot(), undisturbed.wire.writes
-    assert writes > 0
-    for number in range(1, writes + 1):
-        rig = start()
-        rig.wire.reset()
-        setattr(rig.wire, fault, number)
-        attempt(rig, declaration)
-        assert rig.wire.writes >= number, f"write {number} was never sent"
-        rig.service.settle()
-        rig.wire.reset()
-        run(rig, declaration)
-        assert rig.service.snapshot() == expected, f"write {number} of {writes}"

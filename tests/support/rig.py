@@ -35,6 +35,14 @@ def disks(result, vm):
     return {each["name"] or each["slot"] or each["source"]: each for each in result["vms"][vm]["disks"]}
 
 
+def other_interpreter(directory):
+    """A Python that is not the controller's, so that tasks run as ordinary modules."""
+    wrapper = directory / "python"
+    wrapper.write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    wrapper.chmod(0o755)
+    return str(wrapper)
+
+
 def playbook(directory, plays, *arguments, environment=None, bin_directory=BIN):
     """Run plays, given as data or as text. The caller looks at the exit status."""
     path = Path(directory) / "play.yml"

@@ -8,7 +8,6 @@ FAULTS = ("cut_from_write", "fail_write", "drop_reply")
 NAMED = [{"name": name, "size": "1GB", "auto_delete": name != "kept"} for name in ("one", "two", "kept")]
 NODE = {"name": "db1", "template": "linux", "state": "started", "disks": NAMED}
 QUORUM = {"name": "quorum", "size": "1GB", "sharing": "reservations"}
-PAIR = {"vms": ["a", "b"], "template": "linux", "state": "started", "disks": [QUORUM]}
 CONSENT = {"allow_power_off": True, "allow_cluster_outage": True}
 CLONE = {"name": "db1", "template": "linux", "consolidate_disks": True, "networks": [{"name": "net1"}]}
 DEPLOY = {"name": "gw", "networks": {"Management": "net1"}, "properties": {"guestinfo.root": "long enough"}, "cpus": 6}
@@ -19,7 +18,6 @@ SCENARIOS = {
     "create_standalone": (None, "vm", CLONE),
     "delete": (NODE, "vm", {"name": "db1", "state": "absent", **CONSENT}),
     "move": (NODE, "vm_disk", {"name": "db1", "disks": [{"name": "one", "slot": "scsi2:0"}], **CONSENT}),
-    "grow_shared": (PAIR, "vm_disk", {"vms": ["a", "b"], "disks": [QUORUM | {"size": "2GB"}], **CONSENT}),
     "deploy": (None, "ovf_deploy", DEPLOY),
 }
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from support.rig import playbook
+from support.rig import other_interpreter, playbook
 
 INFO = {"spindle.virt.vm_disk_info": {"name": "linux"}}
 
@@ -22,10 +22,8 @@ def test_items_share_one_login_which_ends_with_the_loop_even_if_the_last_is_skip
 
 
 def test_the_login_ends_when_the_last_item_runs_as_an_ordinary_module(vsphere, tmp_path):
-    wrapper = tmp_path / "python"
-    wrapper.write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
-    wrapper.chmod(0o755)
-    task = {**INFO, "loop": [sys.executable, str(wrapper)], "vars": {"ansible_python_interpreter": "{{ item }}"}}
+    interpreters = [sys.executable, other_interpreter(tmp_path)]
+    task = {**INFO, "loop": interpreters, "vars": {"ansible_python_interpreter": "{{ item }}"}}
     _output, outcomes, calls = looped(vsphere, tmp_path, task)
     assert outcomes == ["ok", "ok"] and calls.count("Login") == 2 and vsphere.service.open_sessions() == 0
 

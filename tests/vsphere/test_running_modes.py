@@ -2,10 +2,9 @@
 
 import json
 import os
-import sys
 
 import pytest
-from support.rig import playbook
+from support.rig import other_interpreter, playbook
 
 PLAY = """
 - hosts: localhost
@@ -33,21 +32,13 @@ PLAY = """
 """
 
 
-@pytest.fixture
-def other_interpreter(tmp_path):
-    wrapper = tmp_path / "python"
-    wrapper.write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
-    wrapper.chmod(0o755)
-    return wrapper
-
-
 @pytest.mark.parametrize("mode", ["in process", "async", "other interpreter"])
-def test_a_task_works_and_keeps_its_secrets(vsphere, tmp_path, monkeypatch, other_interpreter, mode):
+def test_a_task_works_and_keeps_its_secrets(vsphere, tmp_path, monkeypatch, mode):
     variables = vsphere.service.environment()
     keywords = {
         "in process": "",
         "async": f"async: 60\n      poll: 1\n      vars: {{ansible_async_dir: {tmp_path}/async}}",
-        "other interpreter": f"vars: {{ansible_python_interpreter: {other_interpreter}}}",
+        "other interpreter": f"vars: {{ansible_python_interpreter: {other_interpreter(tmp_path)}}}",
     }
     (tmp_path / "password").write_text(variables["VMWARE_PASSWORD"])
     (tmp_path / "user_data").write_text("canary-user-data")

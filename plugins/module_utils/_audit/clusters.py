@@ -111,11 +111,6 @@ class Cluster:
         return [each for disk in self.disks for each in disk.holds if each.node is node]
 
 
-def data_key(held: Attachment) -> str:
-    """Equal for two ways to the same data. Linked clones differ in it, though they read from one base."""
-    return held.disk.lun or held.disk.id
-
-
 def shares(holders: Sequence[Attachment]) -> bool:
     """Whether these attachments of one disk share it, or try to. A non-persistent disk is only ever read."""
     writers = [each for each in holders if each.mode != "independent_nonpersistent"]
@@ -126,7 +121,7 @@ def find_clusters(survey: Survey, profile: Profile | None) -> list[Cluster]:
     holders: dict[str, list[tuple[str, Attachment]]] = {}
     for node in survey.nodes:
         for held in node.vm.attachments:
-            holders.setdefault(data_key(held), []).append((node.vm.key, held))
+            holders.setdefault(held.disk.data_key, []).append((node.vm.key, held))
     shared = [holds for holds in holders.values() if shares([held for _key, held in holds])]
     by_key = {node.vm.key: node for node in survey.nodes}
     clusters = []

@@ -43,6 +43,15 @@ def is_member(vm: Vm) -> bool:
 
 
 def surveyed(provider: Provider, cluster: Declaration, connection: Mapping[str, Any]) -> Survey:
+    """The steps count on the nodes that are found here, so none may be one that a killed run is still deleting."""
+    survey = _read(provider, cluster, connection)
+    if not provider.await_deletions(survey.leaving):
+        return survey
+    provider.forget()
+    return _read(provider, cluster, connection)
+
+
+def _read(provider: Provider, cluster: Declaration, connection: Mapping[str, Any]) -> Survey:
     def located(node: Entry) -> Entry:
         return node | {name: node[name] or connection[name] for name in ("datacenter", "zone")}
 

@@ -1,10 +1,10 @@
 """Carrying out changes to disks. A record is written before the change that it describes, so that none is lost."""
 
+from .._concurrency import Turns
 from .._model.disk_changes import AttachDisk, CreateDisk, EditDisk, GrowDisk
 from .._model.errors import Conflict, listing
 from .._model.sizes import GIB
 from .._model.state import Attachment, Disk, Sharing, Vm, World
-from .._threads import Turns
 from . import records
 from .client import Client, Json
 from .disk_types import BALANCED, WRITING, is_hyperdisk, least_iops

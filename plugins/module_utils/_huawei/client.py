@@ -9,9 +9,9 @@ from typing import Any
 
 import requests
 
+from .._concurrency import Pace
 from .._http import reaching, retries, secured
 from .._model.errors import Failed, Refused, listing
-from .._threads import Pace
 from .._waiting import polling
 from . import login
 from .errors import Rejected, Unanswered, from_job, from_reply

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
+from .._concurrency import Turns
 from .._model.disk_changes import EditDisk
 from .._model.sizes import GIB
 from .._model.state import Attachment, Disk, Vm
-from .._threads import Turns
 from .._waiting import polling
 from . import records
 from .client import Call, new_token

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+from .._concurrency import Turns
 from .._model.errors import Conflict, Failed, Refused
-from .._threads import Turns
 from .._waiting import polling
 from .client import Session
 from .errors import ApiError

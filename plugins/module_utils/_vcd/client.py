@@ -13,7 +13,7 @@ from lxml import etree
 from pyvcloud.vcd.client import BasicLoginCredentials, Client
 
 from .._http import reaching, secured
-from .._model.errors import Failed, Refused, SpindleError, listing
+from .._model.errors import Failed, Refused, listing
 from .errors import ApiError, reply_error
 from .markup import Element, media, parse
 
@@ -70,7 +70,6 @@ class Session:
         self._transfers = secured(_Http(), options, options.get("stall_timeout") or READ_SECONDS)
         self._lock = threading.Lock()
         self._requests = threading.Semaphore(REQUESTS_AT_ONCE)
-        self._denied: SpindleError | None = None
         self._sdk = _Sdk(self.url, self._negotiate(), self._http)
 
     def _negotiate(self) -> str:
@@ -89,9 +88,16 @@ class Session:
 
     def log_in(self) -> None:
         """Repeated failures lock the account, so credentials that were turned down are never sent again."""
-        if self._denied:
-            raise self._denied
         user, token = self._options["vcd_user"], self._options["vcd_api_token"]
+        rejected = self._options["loop"].rejected
+        credentials = (self.url, self.org, user, token, self._options["vcd_password"])
+        denied = Failed(
+            f"Cloud Director refused the login to the organization {self.org} with "
+            f"{'the API token' if token else f'the password of {user}'}. Check the credentials and 'org'. "
+            "It was tried once, so as not to lock the account."
+        )
+        if credentials in rejected:
+            raise denied
         try:
             if token:
                 self._sdk.rehydrate_from_token(self._access_token(token), is_jwt_token=True)
@@ -100,12 +106,8 @@ class Session:
         except ApiError as error:
             if error.status not in (400, 401, 403):
                 raise
-            what = "the API token" if token else f"the password of {user}"
-            self._denied = Failed(
-                f"Cloud Director refused the login to the organization {self.org} with {what}. Check the credentials "
-                "and 'org'. It was tried once, so as not to lock the account."
-            )
-            raise self._denied from error
+            rejected.add(credentials)
+            raise denied from error
         except (KeyError, ValueError, etree.XMLSyntaxError) as error:
             raise Failed(f"{self.url} did not answer the login as Cloud Director does. Check 'vcd_url'.") from error
 

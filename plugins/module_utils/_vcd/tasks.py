@@ -7,7 +7,7 @@ OrgOperationLimitsSettingsType), so a write may have to wait for the other write
 import math
 import time
 
-from .._threads import Pace
+from .._concurrency import Pace
 from .._waiting import polling, timed_out
 from .client import Session
 from .errors import ApiError, TaskError, task_error

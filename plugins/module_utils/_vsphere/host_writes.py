@@ -33,7 +33,9 @@ def set_policy(session: Session, host: Host, lun: Lun, paths: Paths, policy: str
     system = _storage_system(session, host)
     with trying(f"set the path policy of {lun.name} on {host.name}"):
         if paths.hpp:
-            system.UpdateHppMultipathLunPolicy(paths.id, Multipath.HppLogicalUnitPolicy(policy=HPP_POLICIES[policy]))
+            path = paths.working[0] if policy == "fixed" else None  # or ESXi would pick any
+            hpp = Multipath.HppLogicalUnitPolicy(policy=HPP_POLICIES[policy], path=path)
+            system.UpdateHppMultipathLunPolicy(paths.id, hpp)
         elif policy == "fixed":
             fixed = Multipath.FixedLogicalUnitPolicy(policy=NATIVE_POLICIES[policy], prefer=paths.working[0])
             system.SetMultipathLunPolicy(paths.id, fixed)

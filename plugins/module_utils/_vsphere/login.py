@@ -1,7 +1,7 @@
 """A login to vCenter or ESXi, which renews itself. The items of a loop share one."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -24,13 +24,13 @@ def logged_in(options: Mapping[str, Any]) -> "Login":
             raise Refused(f"vSphere needs '{option}'. Give it to the task, or set {ENVIRONMENT[option][0]}.")
     loop: Loop = options["loop"]
     key = tuple(options[name] for name in _IDENTIFYING)
-    login = loop.login(key, lambda: Login(options, loop.memory.setdefault("rejected logins", set())))
+    login = loop.login(key, lambda: Login(options, loop.rejected))
     login.limit_views()
     return login
 
 
 class Login:
-    def __init__(self, options: Mapping[str, Any], rejected: set[object]) -> None:
+    def __init__(self, options: Mapping[str, Any], rejected: set[Hashable]) -> None:
         self._username, self._password, self._rejected = options["username"], options["password"], rejected
         self.context = tls_context(options)
         self.stub = Stub(options, self.context)
@@ -44,7 +44,7 @@ class Login:
 
     def _log_in(self) -> None:
         credentials = (self.stub.host, self._username, self._password)
-        if credentials not in self._rejected:  # further tries could lock the account
+        if credentials not in self._rejected:
             try:
                 self.content.sessionManager.Login(self._username, self._password)
                 return

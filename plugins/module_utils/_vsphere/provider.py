@@ -1,8 +1,11 @@
 """vSphere as a provider: it reads through a Reader, and carries steps out."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+
+from pyVmomi import vim, vmodl
 
 from .._model.changes import Change, Step
 from .._model.disk_changes import DestroyDisk, DiskChange, GrowDisk
@@ -106,6 +109,18 @@ class Vsphere(Provider):
             )
         for holder in world.holders(disk):
             self.reader.references[str(holder.key)].Reload()
+
+    def await_deletions(self, vms: Sequence[Vm]) -> bool:
+        references = self.session.references(vim.VirtualMachine, (str(vm.id) for vm in vms))
+        with trying("look for deletions under way"):
+            found = self.session.retrieve(references, {vim.VirtualMachine: ["recentTask"]})
+            recent = (task for vm in found for task in vm.get("recentTask", ()))
+            tasks = self.session.retrieve(recent, {vim.Task: ["info.descriptionId"]})
+        deletions = [each["self"] for each in tasks if each["info.descriptionId"].lower() == "virtualmachine.destroy"]
+        for task in deletions:
+            with suppress(vmodl.MethodFault):  # the VM then stays, and the next read shows it
+                self.session.wait(task)
+        return bool(deletions) or len(found) < len(vms)
 
     def await_address(self, vm: Vm) -> None:
         reference, path = self.reader.references[vm.key], "guest.ipAddress"

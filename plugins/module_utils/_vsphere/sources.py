@@ -151,11 +151,17 @@ class Sources:
         for recorded in (each.disk for each in detached):
             disk = described.get(recorded.facts.file)
             if disk and disk.kind == FLAT and not disk.uuid:
-                disk = replace(disk, uuid=self._files.uuid(disk.facts.file))
+                disk = self._with_uuid(disk)
             if disk and self._is_recorded_one(disk, recorded):
                 confirmed[recorded.id] = disk
         self.loose += [disk for disk in confirmed.values() if disk.id not in self._held]
         return confirmed
+
+    def _with_uuid(self, disk: Disk) -> Disk | None:
+        try:
+            return replace(disk, uuid=self._files.uuid(disk.facts.file))
+        except vim.fault.FileNotFound:  # destroyed since it was found, as by the last task of a killed run
+            return None
 
     @staticmethod
     def _is_recorded_one(disk: Disk, recorded: Disk) -> bool:
