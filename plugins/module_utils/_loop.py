@@ -1,7 +1,7 @@
 """What the items of one loop share. A task without a loop is a loop of one."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Protocol, TypeVar, cast
+from typing import Protocol, TypeVar, cast
 
 
 class Closable(Protocol):
@@ -13,7 +13,6 @@ C = TypeVar("C", bound=Closable)
 
 class Loop:
     def __init__(self) -> None:
-        self.memory: dict[Hashable, Any] = {}
         self.rejected: set[Hashable] = set()  # credentials, which further tries could lock
         self._held: tuple[Hashable, Closable] | None = None
 

@@ -60,9 +60,8 @@ def _play(side, form, names, common):
 
 
 def compared(title, start_server, plays, read_state):
-    (first, again, state), (peer_first, peer_again, peer_state) = (
-        first_and_again(side, start_server, plays[side], read_state) for side in (OURS, PEER)
-    )
+    sides = first_and_again(start_server, plays, read_state)
+    (first, again, state), (peer_first, peer_again, peer_state) = sides[OURS], sides[PEER]
     assert state == peer_state, f"{title}: the two reached different states:\n{state}\n{peer_state}"
     assert first.changed and not again.changed
     return {
@@ -142,12 +141,12 @@ def large_inventory():
                 "name": (OURS, by_name),
                 "name, peer": (PEER, by_name),
             }
-            yield {"VMs in the inventory": count} | {
-                f"by {way} (s)": middle(
-                    [timed(side, server, [_four_disks(side, common)]) for _run in range(RUNS)]
-                ).seconds
-                for way, (side, common) in ways.items()
-            }
+            rounds = [
+                {way: timed(side, server, [_four_disks(side, common)]) for way, (side, common) in ways.items()}
+                for _run in range(RUNS * 3)
+            ]
+            seconds = {f"by {way} (s)": middle([each[way] for each in rounds]).seconds for way in ways}
+            yield {"VMs in the inventory": count} | seconds
 
 
 def _ids(server):
@@ -159,7 +158,7 @@ def _ids(server):
 def growing_fleet():
     for count in (100, 300, 1000):
         play = _play(OURS, "fleet", extra_vms(count), {"datacenter": "dc1"})
-        first, again, _state = first_and_again(OURS, partial(lab, extra_vms=1000), play)
+        first, again, _state = first_and_again(partial(lab, extra_vms=1000), {OURS: play})[OURS]
         yield {
             "VMs in the task": count,
             "first (s)": first.seconds,

@@ -78,7 +78,7 @@ def clusters():
             "clustered_vms_shared_luns": [{"lun": lun(number + 1)} for number in range(luns)],
         }
         tasks = [{"ansible.builtin.import_role": {"name": "spindle.virt.clustered_vms"}, "vars": variables}]
-        first, again, _state = first_and_again(OURS, partial(lab, estate=estate), {"tasks": tasks})
+        first, again, _state = first_and_again(partial(lab, estate=estate), {OURS: {"tasks": tasks}})[OURS]
         yield _row(f"clustered_vms: {nodes} nodes, {luns} LUNs", first, again)
 
 

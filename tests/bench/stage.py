@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -135,12 +137,15 @@ def timed(side, server, tasks, hosts=(), forks=16):
     return Timing(seconds, server.cpu_seconds() - cpu, usage.ru_maxrss / 1024, "\nchanged: " in output)
 
 
-def first_and_again(side, start_server, play, read_state=lambda server: None):
-    """Median timings of a first run on a fresh server and of a second one, and the state that they reach."""
-    firsts, seconds = [], []
-    for _run in range(RUNS):
+def first_and_again(start_server, plays, read_state=lambda server: None):
+    """For each side's play: median timings of a first run on a fresh server and of a second one, and the end state.
+
+    The sides take turns, so that a slow spell of the machine meets both.
+    """
+    firsts, agains, states = defaultdict(list), defaultdict(list), {}
+    for _run, (side, play) in product(range(RUNS), plays.items()):
         with start_server() as server:
-            firsts.append(timed(side, server, **play))
-            seconds.append(timed(side, server, **play))
-            state = read_state(server)
-    return middle(firsts), middle(seconds), state
+            firsts[side].append(timed(side, server, **play))
+            agains[side].append(timed(side, server, **play))
+            states[side] = read_state(server)
+    return {side: (middle(firsts[side]), middle(agains[side]), states[side]) for side in plays}

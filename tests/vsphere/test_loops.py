@@ -68,3 +68,19 @@ def test_items_share_the_vms_names_only_until_one_comes_or_goes(vsphere, tmp_pat
     output, outcomes, calls = looped(vsphere, tmp_path, task)
     assert outcomes == ["ok", "ok", "changed", "changed", "ok", "changed", "failed"] and "ambiguous" in output
     assert calls[: calls.index("Destroy_Task")].count("CreateContainerView") == 1
+
+
+def test_items_that_change_nothing_cost_one_request_each(site, tmp_path):
+    rig = site(vms=[{"name": name, "host": "esx1"} for name in "abcd"])
+    task = {"spindle.virt.vm_disk_info": {"name": "{{ item }}"}}
+    one, four = (len(looped(rig, tmp_path, {**task, "loop": list(names)})[2]) for names in ("a", "abcd"))
+    assert four == one + 3
+
+
+def test_an_item_sees_the_space_that_the_last_one_took(site, tmp_path):
+    rig = site(vms=[{"name": name, "host": "esx1", "datastore": "vmfs1"} for name in "ab"])
+    size_gb = rig.vc.datastore("vmfs1").summary.freeSpace * 2 // 3 >> 30
+    disk = {"name": "data", "size_gb": size_gb, "type": "thick"}
+    task = {"spindle.virt.vm_disk": {"name": "{{ item }}", "disks": [disk]}, "loop": ["a", "b"]}
+    output, outcomes, calls = looped(rig, tmp_path, task)
+    assert outcomes == ["changed", "failed"] and "free" in output and calls.count("ReconfigVM_Task") == 1

@@ -1,4 +1,4 @@
-"""Datacenters, hosts, datastores and networks: read in bulk, once a task."""
+"""Datacenters, hosts, datastores and networks: read in bulk, once a task or for several items of a loop."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -26,12 +26,18 @@ def _upward() -> Any:
     return follow(vim.ManagedEntity, "parent", repeat=True)
 
 
+class _Known:
+    def __init__(self) -> None:
+        self.entities: dict[str, Properties] = {}  # at least the name and parent of each
+        self.hosts: dict[str, Host] = {}
+        self.datastores: dict[str, Datastore] = {}
+
+
 class Inventory:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._entities: dict[str, Properties] = {}  # at least the name and parent of each
-        self.hosts: dict[str, Host] = {}
-        self.datastores: dict[str, Datastore] = {}
+        known = session.stub.unwritten.recall("inventory", _Known)
+        self._entities, self.hosts, self.datastores = known.entities, known.hosts, known.datastores
 
     @cached_property
     def datacenters(self) -> list[Any]:

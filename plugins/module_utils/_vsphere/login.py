@@ -11,6 +11,7 @@ from .._loop import Loop
 from .._model.errors import Failed, Refused, SpindleError
 from .faults import trying
 from .options import ENVIRONMENT
+from .recent import Recent
 from .transport import Stub, tls_context
 
 VIEWS_KEPT = 4
@@ -35,6 +36,7 @@ class Login:
         self.context = tls_context(options)
         self.stub = Stub(options, self.context)
         self.stub.negotiate()
+        self.recent_names = Recent()
         self.views: list[Any] = []
         self._lock = threading.Lock()
         with trying("open a session"):

@@ -1,6 +1,5 @@
 """Finding VMs: directly where the task allows it, and never by guessing."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,8 +10,7 @@ from .._model.errors import Refused, listing
 from .._model.wishes import VmWish
 from .inventory import Inventory
 from .naming import escaped, unescaped
-
-NAMES_FRESH_SECONDS = 5
+from .recent import Recent
 
 NameIndex = dict[str, list[tuple[str, str]]]  # names with their moids, by the name in lower case
 
@@ -22,8 +20,8 @@ class Lookup:
         self._session = inventory.session
         self._inventory = inventory
         self._names: dict[str | None, NameIndex] = {}
-        self._loop_memory: dict[Any, Any] = self._session.options["loop"].memory.setdefault("VM names", {})
-        self._recalled = False
+        self._recent = self._session.recent_names
+        self._read_here: set[str | None] = set()
 
     def vms(self, wishes: Sequence[VmWish]) -> dict[str, Any]:
         """Each VM, or None, by its key."""
@@ -89,17 +87,12 @@ class Lookup:
 
     def _index(self, datacenter: str | None) -> NameIndex:
         if datacenter not in self._names:
-            key = (self._session.stub.host, self._session.options["username"], datacenter)
-            read_at, index = self._loop_memory.get(key, (0, None))
-            if index is not None and time.monotonic() - read_at < NAMES_FRESH_SECONDS:
-                self._recalled = True
-            else:
-                _read_at, index = self._loop_memory[key] = time.monotonic(), self._read_names(datacenter)
-            self._names[datacenter] = index
+            self._names[datacenter] = self._recent.recall(datacenter, lambda: self._read_names(datacenter))
         return self._names[datacenter]
 
     def _read_names(self, datacenter: str | None) -> NameIndex:
         """The API cannot search by name, so all names are read, and nothing else."""
+        self._read_here.add(datacenter)
         index: NameIndex = {}
         for moid, name in self._inventory.vm_names(datacenter).items():
             index.setdefault(name.casefold(), []).append((name, moid))
@@ -107,9 +100,9 @@ class Lookup:
 
     def distrust_loop(self) -> bool:
         """Share no more names with other loop items, as VMs come and go. True if some were taken from one."""
-        self._loop_memory.clear()
-        self._loop_memory = {}
-        recalled, self._recalled = self._recalled, False
+        self._recent.clear()
+        self._recent = Recent()
+        recalled = not self._names.keys() <= self._read_here
         if recalled:
             self._names = {}
         return recalled

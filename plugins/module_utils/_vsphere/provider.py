@@ -54,6 +54,7 @@ class Vsphere(Provider):
 
     def forget(self) -> None:
         self.reader.lookup.distrust_loop()
+        self.session.stub.unwritten.clear()
         self.reader = Reader(self.session, probes_new_files=True)
 
     def apply(self, world: World, step: Step) -> None:

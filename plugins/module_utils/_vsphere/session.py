@@ -39,6 +39,7 @@ class Session:
         self.timeout_seconds: int = options["timeout"]
         self._login = logged_in(options)
         self.context, self.stub, self.content = self._login.context, self._login.stub, self._login.content
+        self.recent_names = self._login.recent_names
 
     @property
     def standalone(self) -> bool:

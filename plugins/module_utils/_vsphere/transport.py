@@ -15,6 +15,7 @@ from pyVmomi import SoapAdapter, VmomiSupport, vim
 
 from .._model.errors import Failed, Refused
 from .._tls import untrusted
+from .recent import Recent
 
 POOL_SIZE = 128
 READ_SECONDS = 120
@@ -84,6 +85,7 @@ class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
         self.name, port = address(options)
         self.read_seconds = min(options["timeout"], READ_SECONDS)
         self.log_in_again: Callable[[], None] | None = None
+        self.unwritten = Recent()  # forgotten at each write
         super().__init__(
             self.name,
             port,
@@ -155,6 +157,8 @@ class Stub(SoapAdapter.SoapStubAdapter):  # type: ignore[misc]
 
     def _call(self, info: Any, invoke: Callable[[], T]) -> T:
         repeatable = info.wsdlName.startswith(_REPEATABLE)
+        if not repeatable:
+            self.unwritten.clear()
         try:
             return self._exchange(invoke, repeatable)
         except vim.fault.NotAuthenticated:
