@@ -13,6 +13,7 @@ OLDEST = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["requires_ansib
 TEST_TOOLS = ("pytest", "hypothesis", "ansible-runner", "markdown-it-py", f"--requirement={ROOT}/requirements.txt")
 SUBSET = (
     "tests/vsphere/test_running_modes.py",
+    "tests/vsphere/test_loops.py",
     "tests/contract/test_vm.py",
     "tests/awx/test_workflows.py",
     "tests/awx/test_jobs.py",
