@@ -3,14 +3,13 @@ from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
+from spindle_lab.variables import PROVIDER_VARIABLES
 from support.rig import Rig, started
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-
-PROVIDER_VARIABLES = ("VMWARE_", "VCD_", "GCP_", "GOOGLE_", "HW_", "HUAWEICLOUD_")
 
 
 @pytest.fixture(autouse=True)

@@ -35,19 +35,14 @@ def expire_logins(rig):
 
 
 @contextmanager
-def without_pauses():
-    """The same retries, but at once: an injected fault does not pass with time."""
+def quick_lab(provider, estate=None):
+    """A rig whose clients make the same retries, but at once: an injected fault does not pass with time."""
     with (
         mock.patch(f"{PLUGINS}._vsphere.transport.RETRY_PAUSES_SECONDS", (0, 0)),
         mock.patch("urllib3.util.Retry.sleep"),
+        mock.patch.dict(os.environ, no_proxy="127.0.0.1"),  # spares each request a search of the environment
+        started(provider, estate) as rig,
     ):
-        yield
-
-
-@contextmanager
-def quick_lab(provider, estate=None):
-    # The variable spares each request a search of the environment for proxies.
-    with without_pauses(), mock.patch.dict(os.environ, no_proxy="127.0.0.1"), started(provider, estate) as rig:
         yield rig
 
 

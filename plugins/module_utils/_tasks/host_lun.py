@@ -36,14 +36,14 @@ def _wish(options: Mapping[str, Any], entry: object, number: int) -> LunWish:
 
 
 def _work(run: Run) -> None:
-    options, wishes = run.options, _wishes(run.options)
+    options, wishes, foreseen = run.options, _wishes(run.options), handover.foreseen_by(run)
     with vsphere_inventory(run, "host_lun") as inventory:
         from .._vsphere.host_luns import HostLuns
 
         chosen = options["cluster"] or options["hosts"] is not None or stated_vms(options) is not None
         if not chosen and not inventory.session.standalone:
             raise Refused("Say which hosts: give 'cluster', 'hosts' or 'vms'.")
-        scope = read_scope(run, inventory, handover.foreseen_by(run))
+        scope = read_scope(run, inventory, foreseen)
         if scope.offline and not scope.hosts:
             raise Refused(f"vCenter has no connection to {listing(each.name for each in scope.offline)}.")
         run.result["hosts"] = [host.name for host in scope.hosts]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from .._model import spelling
 from .._model.errors import Refused, listing, unknown
 
 Row = Mapping[str, str]  # of a query's result
@@ -18,9 +19,7 @@ def same(name: str, other: str) -> bool:
 
 
 def matching(name: str, rows: Iterable[Row]) -> list[Row]:
-    """The rows of exactly that name, or else those that differ from it in case only."""
-    alike = [row for row in rows if same(row["name"], name)]
-    return [row for row in alike if row["name"] == name] or alike
+    return spelling.matching(name, rows, lambda row: row["name"])
 
 
 def one(option: str, name: str | None, rows: Sequence[Row]) -> Row:
@@ -36,7 +35,7 @@ def one(option: str, name: str | None, rows: Sequence[Row]) -> Row:
 def spelled(what: str, name: str, known: Iterable[str]) -> str:
     """Cloud Director's own spelling of a name."""
     names = list(known)
-    alike = [each for each in names if same(each, name)]
-    if name in names or len(alike) == 1:
-        return name if name in names else alike[0]
+    found = spelling.matching(name, names, str)
+    if name in found or len(found) == 1:
+        return found[0]
     raise unknown(what, name, names)

@@ -80,8 +80,7 @@ class VsphereImporter(Importer):
 
     def names_from(self, wish: VmWish, prefix: str) -> Iterable[str]:
         with trying("list the VMs"):
-            names = self.provider.reader.inventory.vm_names(wish.datacenter)
-            alike = self._session.references(vim.VirtualMachine, (m for m in names if names[m].startswith(prefix)))
+            alike = self.provider.reader.lookup.starting_with(prefix, wish.datacenter)
             found = self._session.retrieve(alike, {vim.VirtualMachine: ("name", *_RECORD_PATHS)})
         records = ((unescaped(each["name"]), text) for each in found if (text := _record_text(each)))
         return [name for name, text in records if Record.decode(text, name).name == wish.name]

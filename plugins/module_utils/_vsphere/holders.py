@@ -40,7 +40,6 @@ class Holders:
         self._inventory, self._session, self._luns = inventory, inventory.session, luns
         self._searched: set[str] = set()
         self._glimpses: dict[str, _Glimpse] = {}
-        self._uses: Counter[str] = Counter()  # how many VMs have a file of each name
         self._lock = threading.Lock()
         self._holdings: dict[str, list[Holding]] = {}  # by each file's id, and by LUN
         self.disks_by_vm: dict[str, tuple[Attachment, ...]] = {}  # of those that were not ruled out
@@ -60,10 +59,10 @@ class Holders:
         self._search(self._luns.vmfs_volumes, lambda vm: vm.maps_lun)
 
     def search_for_sharers(self, datastores: Iterable[str]) -> None:
-        self._search(
-            datastores,
-            lambda vm: vm.maps_lun or vm.set_to_share or any(self._uses[name] > 1 for name in vm.file_names),
-        )
+        with self._lock:
+            self._look_on(datastores)
+            uses = Counter(name for vm in self._glimpses.values() for name in vm.file_names)
+            self._read(lambda vm: vm.maps_lun or vm.set_to_share or any(uses[name] > 1 for name in vm.file_names))
 
     def of(self, key: str, leaving_out: Collection[str | None] = ()) -> list[Holding]:
         """The key is the id of a file, or the name of a LUN, that has been searched for."""
@@ -71,17 +70,17 @@ class Holders:
 
     def _search(self, datastores: Iterable[str], suspect: Callable[[_Glimpse], bool]) -> None:
         with self._lock:
-            self._look_on(set(datastores) - self._searched)
-            self._read([moid for moid, vm in self._glimpses.items() if moid not in self.disks_by_vm and suspect(vm)])
+            self._look_on(datastores)
+            self._read(suspect)
 
-    def _look_on(self, datastores: set[str]) -> None:
-        starts = self._session.references(vim.Datastore, datastores)
-        found = self._session.skim(starts, vim.VirtualMachine, DEVICES, _glimpse, follow(vim.Datastore, "vm"))
-        self._uses.update(name for moid in found.keys() - self._glimpses.keys() for name in found[moid].file_names)
-        self._glimpses |= found
-        self._searched |= datastores
+    def _look_on(self, datastores: Iterable[str]) -> None:
+        missing = set(datastores) - self._searched
+        starts = self._session.references(vim.Datastore, missing)
+        self._glimpses |= self._session.skim(starts, vim.VirtualMachine, DEVICES, _glimpse, follow(vim.Datastore, "vm"))
+        self._searched |= missing
 
-    def _read(self, moids: Iterable[str]) -> None:
+    def _read(self, suspect: Callable[[_Glimpse], bool]) -> None:
+        moids = [moid for moid, vm in self._glimpses.items() if moid not in self.disks_by_vm and suspect(vm)]
         paths = {vim.VirtualMachine: ("name", "runtime.powerState", "runtime.host", DEVICES)}
         for vm in self._session.retrieve(self._session.references(vim.VirtualMachine, moids), paths):
             moid, running = vm["self"]._moId, vm["runtime.powerState"] == "poweredOn"

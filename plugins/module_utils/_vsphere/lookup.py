@@ -51,6 +51,11 @@ class Lookup:
             raise Refused(f"'{wish.key}' is ambiguous: {paths}. Give its 'folder', 'datacenter' or 'moid'.")
         return distinct[0] if distinct else None
 
+    def starting_with(self, prefix: str, datacenter: str | None) -> list[Any]:
+        everyone = (each for alike in self._index(datacenter).values() for each in alike)
+        moids = (moid for name, moid in everyone if name.startswith(prefix))
+        return self._session.references(vim.VirtualMachine, moids)
+
     def is_within(self, vm: Any, wish: VmWish) -> bool:
         """A folder or datacenter limits a VM that is given by its id, too."""
         path = self._inventory.path(vm)

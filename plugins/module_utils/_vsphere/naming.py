@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from .._model.errors import Refused, listing, unknown
+from .._model.spelling import matching
 
 T = TypeVar("T")
 
@@ -21,12 +22,6 @@ def escaped(name: str) -> str:
 
 def unescaped(name: str) -> str:
     return re.sub("%(25|2f|5c)", lambda match: chr(int(match[1], 16)), name, flags=re.IGNORECASE)
-
-
-def matching(name: str, candidates: Iterable[T], name_of: Callable[[T], str]) -> list[T]:
-    """Those with just that name, or else those that differ in letter case."""
-    named = [each for each in candidates if name_of(each).casefold() == name.casefold()]
-    return [each for each in named if name_of(each) == name] or named
 
 
 def only(what: str, name: str, candidates: Iterable[T], name_of: Callable[[T], str], shown: Callable[[T], str]) -> T:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .._model.errors import Refused, listing
+from .._model.spelling import matching
 from .._model.state import Disk, Sharing, Vm
 from .._model.wishes import DiskWish
 from .facts import EAGER, FLAT, PHYSICAL_RDM, THIN, VIRTUAL_RDM, Datastore, DiskFacts, Estate, File
-from .naming import digest, disk_file_name, file_safe, matching, only, unescaped
+from .naming import digest, disk_file_name, file_safe, only, unescaped
 
 # Outside every VM's folder, so that deleting or migrating the first node strands nobody.
 MAPPING_DIRECTORY = "spindle-rdm"

@@ -7,13 +7,14 @@ from functools import cached_property
 from pyVmomi import vim
 
 from .._model.errors import Refused, listing
+from .._model.spelling import matching
 from .._model.state import Vm
 from .._model.wishes import VmWish
 from .._plan.vms import missing_vm
 from .facts import Host
 from .inventory import Inventory
 from .lookup import Lookup
-from .naming import matching, only
+from .naming import only
 from .session import Properties
 
 _STATE = "runtime.connectionState"
